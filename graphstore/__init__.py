@@ -1,0 +1,1 @@
+"""Cluster labelled graphs and see the substructures that define each cluster."""

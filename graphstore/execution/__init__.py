@@ -1,0 +1,1 @@
+"""Where the work on ranges of graphs runs. Never touches the store."""

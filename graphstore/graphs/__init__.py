@@ -1,0 +1,1 @@
+"""The labelled graph, and many graphs packed into flat arrays."""

@@ -1,0 +1,1 @@
+"""DFS codes, the tree of patterns, and the kernels that grow it."""

@@ -1,0 +1,1 @@
+"""The SQLite store: the only code that knows the schema."""
