@@ -1,0 +1,85 @@
+"""Graphs and patterns as self-contained <svg> elements, to put in a page or to save as files."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from graphstore.drawing.formula import paint_formula
+from graphstore.drawing.highlight import Highlight, highlight_of
+from graphstore.drawing.layout import excerpt
+from graphstore.drawing.molecules import fragment_formula, molecule_formula
+from graphstore.drawing.network import paint_network
+from graphstore.drawing.rna import named_stems, paint_structure
+from graphstore.drawing.svg import Size, shortened
+from graphstore.errors import OptionError
+from graphstore.graphs.graph import Graph, Kind
+from graphstore.graphs.notation import pattern_text
+from graphstore.graphs.rna import pairs_of, stems_of
+
+# The longest that an edge of length 1 gets, in pixels, so that small graphs do not fill the frame.
+_MAX_SCALE = {"molecule": 26, "rna": 36, "graph": 36}
+_TITLE_LENGTH = 120
+
+
+def draw_pattern(pattern: Graph, kind: Kind, rich: bool, *, size: Size = (220, 150)) -> str:
+    """A pattern, in a frame of `size` = (width, height) pixels.
+
+    A molecular fragment shows only the hydrogens that its labels give, and a circle round an atom
+    whose ring lies outside it. An RNA pattern is a graph of stems.
+    """
+    aspect = _aspect(size)
+    shown, _ = excerpt(pattern, ())
+    if kind == "molecule":
+        canvas = paint_formula(fragment_formula(shown, rich, aspect), Highlight())
+    else:
+        shown = named_stems(shown) if kind == "rna" else shown
+        canvas = paint_network(shown, Highlight(), aspect)
+    title = shortened(pattern_text(shown, kind, rich), _TITLE_LENGTH)
+    return canvas.svg(title, size, _MAX_SCALE[kind], _omission(shown, pattern))
+
+
+def draw_graph(
+    graph: Graph,
+    kind: Kind,
+    text: str | None,
+    *,
+    highlight_vertices: Iterable[int] = (),
+    highlight_edges: Iterable[Sequence[Any]] = (),
+    size: Size = (300, 220),
+) -> str:
+    """A whole graph, in a frame of `size` = (width, height) pixels.
+
+    `text` is the SMILES or the dot-bracket structure; if it is absent or of another graph, the
+    drawing uses the labels alone. Highlighted vertices are positions, and highlighted edges start
+    with two positions, in either order. Of a very large graph, the part around them is drawn.
+    """
+    aspect = _aspect(size)
+    highlight = highlight_of(graph, highlight_vertices, highlight_edges)
+    title = f"{len(graph.vertex_labels):,} vertices, {len(graph.edges):,} edges"
+    if kind == "rna" and text:
+        stems = stems_of(pairs_of(text))
+        if len(stems) == len(graph.vertex_labels):
+            canvas = paint_structure(stems, len(text), highlight, aspect)
+            return canvas.svg(f"{len(text):,} bases, {len(stems):,} stems", size, max(size))
+    shown, positions = excerpt(graph, highlight.vertices)
+    highlight = highlight.renumbered(positions)
+    if kind == "molecule":
+        title = shortened(text or title, _TITLE_LENGTH)
+        formula = molecule_formula(shown, text if shown is graph else None, aspect)
+        canvas = paint_formula(formula, highlight)
+    else:
+        canvas = paint_network(named_stems(shown) if kind == "rna" else shown, highlight, aspect)
+    return canvas.svg(title, size, _MAX_SCALE[kind], _omission(shown, graph))
+
+
+def _aspect(size: Size) -> float:
+    width, height = size
+    if min(width, height) < 1:
+        raise OptionError(f"A drawing cannot be {width} by {height} pixels. Give a positive size.")
+    return width / height
+
+
+def _omission(shown: Graph, whole: Graph) -> str:
+    count, total = len(shown.vertex_labels), len(whole.vertex_labels)
+    if count < total:
+        return f"{count:,} of {total:,} vertices shown"
+    return "" if total else "no vertices"
