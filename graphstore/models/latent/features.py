@@ -1,11 +1,13 @@
 """Dense and sparse feature matrices behind one set of centred products."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
 from graphstore.errors import InputError
 
-Features = np.ndarray | sparse.sparray | sparse.spmatrix
+Features: TypeAlias = np.ndarray | sparse.sparray | sparse.spmatrix
 
 LARGEST_VALUE = 1e100  # sums of squares must not overflow
 
@@ -33,14 +35,19 @@ class Centred:
     def __init__(self, features: Features) -> None:
         matrix = as_matrix(features)
         self.rows, self.columns = matrix.shape
+        # Taking off a row makes constant columns exactly 0 and large offsets harmless.
         if isinstance(matrix, np.ndarray):
-            # Taking off a row makes constant columns exactly 0 and large offsets harmless.
             origin = matrix[0].copy()
             matrix = matrix - origin
             squares = np.einsum("np,np->p", matrix, matrix)
         else:
-            origin = np.zeros(self.columns)
-            squares = matrix.multiply(matrix).sum(axis=0)
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+            # A column with a gap has no large offset, and shifting it would fill the gaps.
+            full = np.bincount(matrix.indices, minlength=self.columns) == self.rows
+            origin = matrix[[0]].toarray()[0] * full
+            matrix.data -= origin[matrix.indices]
+            squares = matrix.power(2).sum(axis=0)
         self._matrix = matrix
         self._shift = matrix.sum(axis=0) / self.rows
         self.mean = origin + self._shift
