@@ -46,8 +46,12 @@ class Symbol:
     circled: bool = False
 
     @property
+    def name(self) -> str:
+        return str(self.isotope or "").translate(_SUPERSCRIPTS) + self.element
+
+    @property
     def radius(self) -> float:
-        return 0.42 if self.circled else 0.2 + 0.1 * len(self.element)
+        return 0.42 if self.circled else 0.2 + 0.1 * len(self.name)
 
 
 @dataclass
@@ -112,15 +116,16 @@ def _rings(
 ) -> tuple[dict[tuple[int, int], complex], list[tuple[complex, float]], set[tuple[int, int]]]:
     """The centre of each ring bond's ring; a circle for each whole aromatic ring; its bonds."""
     labels = {ordered(a, b): bond for a, b, bond in formula.bonds}
-    centres, circles, circled = {}, [], set()
+    centres: dict[tuple[int, int], complex] = {}
+    circles, circled = [], set()
 
     def bonds_of(ring: list[int]) -> list[tuple[int, int]]:
         return [ordered(a, b) for a, b in pairwise([*ring, ring[0]])]
 
     # The last ring wins a shared bond: the one with most double bonds, as a chemist would have it.
-    for ring in sorted(
-        small_rings(labels)[::-1], key=lambda r: sum(labels[b] != "single" for b in bonds_of(r))
-    ):
+    rings = small_rings(labels)
+    rings.sort(key=lambda ring: (sum(labels[b] != "single" for b in bonds_of(ring)), -len(ring)))
+    for ring in rings:
         bonds = bonds_of(ring)
         centre = sum(formula.points[v] for v in ring) / len(ring)
         centres |= dict.fromkeys(bonds, centre)
@@ -171,14 +176,14 @@ def _paint_symbols(canvas: Canvas, formula: Formula, headings: list[list[complex
 
 def _words(symbol: Symbol, bonds: list[complex]) -> Iterator[tuple[complex, str, float, str]]:
     """The element, then hydrogens and charge where there is room: (offset, text, size, anchor)."""
-    isotope = str(symbol.isotope or "").translate(_SUPERSCRIPTS)
-    yield 0, isotope + symbol.element, _FONT, "middle"
-    reach = 0.37 if symbol.circled else 0.08 + 0.13 * len(isotope + symbol.element)
+    yield 0, symbol.name, _FONT, "middle"
+    reach = 0.37 if symbol.circled else 0.08 + 0.13 * len(symbol.name)
     if symbol.hydrogens:
         text = "H" + (str(symbol.hydrogens).translate(_SUBSCRIPTS) if symbol.hydrogens > 1 else "")
         # The side farthest from any bond, but right or left if that is clear enough.
-        side = min((1, -1, -1j, 1j), key=lambda s: max([0.55, *((b / s).real for b in bonds)]))
-        anchor = {1: "start", -1: "end"}.get(side.real, "middle")
+        crowding = {s: max([0, *((b / s).real for b in bonds)]) for s in (1, -1, -1j, 1j)}
+        side = min(crowding, key=lambda s: round(crowding[s] - 0.55 * abs(s.real), 3))
+        anchor = {1.0: "start", -1.0: "end"}.get(side.real, "middle")
         yield side * (reach if side.real else reach + 0.28), text, _FONT, anchor
         bonds = [*bonds, side]
     if symbol.charge:

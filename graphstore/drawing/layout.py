@@ -3,20 +3,20 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, islice
 
+import networkx as nx
 import numpy as np
 
 from graphstore.drawing.skeleton import skeleton_layout
-from graphstore.graphs.graph import Graph
+from graphstore.graphs.graph import Graph, Kind
 from graphstore.graphs.traversal import Neighbours, components_of, distances_from, neighbours_of
 
 # A larger graph is drawn in part: it would be slow to lay out, and unreadable anyway.
-MAX_VERTICES = 300
-MAX_EDGES = 1500
+_MAX_VERTICES = 150
+_MAX_ATOMS = 300
+_MAX_EDGES = 1000
 
-_MAX_SKELETON_VERTICES = 100
-_MAX_EDGES_TO_UNCROSS = 60
-_RESTARTS = 12
-_STRESS_ITERATIONS = 120
+_MAX_EDGES_TO_UNCROSS = 30
+_RESTARTS = 6
 _GAP = 1.2
 
 
@@ -42,18 +42,19 @@ def arranged(graph: Graph, points: np.ndarray, aspect: float) -> list[complex]:
     return moved.tolist()
 
 
-def excerpt(graph: Graph, around: Collection[int]) -> tuple[Graph, dict[int, int]]:
+def excerpt(graph: Graph, kind: Kind, around: Collection[int]) -> tuple[Graph, dict[int, int]]:
     """As much as can be drawn, nearest to the given vertices, and each kept vertex's position."""
-    if len(graph.vertex_labels) <= MAX_VERTICES and len(graph.edges) <= MAX_EDGES:
+    limit = _MAX_ATOMS if kind == "molecule" else _MAX_VERTICES
+    if len(graph.vertex_labels) <= limit and len(graph.edges) <= _MAX_EDGES:
         return graph, {v: v for v in range(len(graph.vertex_labels))}
     neighbours = neighbours_of(graph)
     neighbours.append(dict.fromkeys(sorted(around) or [0], ""))  # one start beside them all
     nearest = islice(distances_from(neighbours, len(neighbours) - 1), 1, None)
     kept: dict[int, int] = {}
     edges: list[tuple[int, int, str]] = []
-    for vertex in islice(dict.fromkeys(chain(nearest, range(len(neighbours) - 1))), MAX_VERTICES):
+    for vertex in islice(dict.fromkeys(chain(nearest, range(len(neighbours) - 1))), limit):
         new = [(kept[v], len(kept), label) for v, label in neighbours[vertex].items() if v in kept]
-        if len(edges) + len(new) > MAX_EDGES:
+        if len(edges) + len(new) > _MAX_EDGES:
             break
         kept[vertex] = len(kept)
         edges += new
@@ -115,43 +116,29 @@ def _edges(neighbours: Neighbours) -> np.ndarray:
 
 
 def _clearest_layout(neighbours: Neighbours) -> np.ndarray:
-    """A skeleton if that is clean; else, of several stress layouts, the least tangled."""
+    """A skeleton if that is clean; else, of several spring layouts, the least tangled."""
     count, ends = len(neighbours), _edges(neighbours)
-    sparse = len(ends) <= 1.25 * count and max(map(len, neighbours)) <= 6
-    if sparse and count <= _MAX_SKELETON_VERTICES:
+    if len(ends) <= 1.25 * count and max(map(len, neighbours)) <= 6:
         skeleton = skeleton_layout(neighbours)
         if _tangles(skeleton, ends) == 0:
             return skeleton
-    rows = (distances_from(neighbours, vertex) for vertex in range(count))
-    distances = np.array([[row[v] for v in range(count)] for row in rows], dtype=float)
+    graph = nx.Graph(dict(enumerate(map(list, neighbours))))
+    distances = dict(nx.shortest_path_length(graph))
     restarts = _RESTARTS if len(ends) <= _MAX_EDGES_TO_UNCROSS else 0
-    noise = np.random.default_rng(0).normal(size=(1 + restarts, count, 2)) @ [1, 1j]
-    noise[0] = _landmark_layout(distances) + noise[0] / 20
-    layouts = [_spread(points) for points in _least_stress(distances, noise)]
+    starts = np.random.default_rng(0).normal(size=(1 + restarts, count, 2))
+    # The noise parts vertices with the same neighbours, which a spectral layout puts in one place.
+    starts[0] = starts[0] / 20 + np.sqrt(count) * _rows(nx.spectral_layout(graph))
+    layouts = []
+    for start in starts:
+        points = _rows(nx.kamada_kawai_layout(graph, distances, dict(enumerate(start)))) @ [1, 1j]
+        layouts.append(_spread(points / abs(points[ends[:, 0]] - points[ends[:, 1]]).mean()))
+        if restarts and _tangles(layouts[-1], ends) == 0:
+            break
     return min(layouts, key=lambda points: _tangles(points, ends)) if restarts else layouts[0]
 
 
-def _landmark_layout(distances: np.ndarray) -> np.ndarray:
-    """A rough start: each axis runs between two distant vertices (Faloutsos and Lin's FastMap)."""
-    squares = distances**2
-    axes = []
-    for _ in range(2):
-        a, b = np.unravel_index(squares.round(6).argmax(), squares.shape)
-        axes.append((squares[a] - squares[b]) / (2 * np.sqrt(max(squares[a, b], 1e-9))))
-        squares = squares - (axes[-1][:, None] - axes[-1]) ** 2
-    return axes[0] + 1j * axes[1]
-
-
-def _least_stress(distances: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Minimise the sum over pairs of (|p_i - p_j| / d_ij - 1)^2 by majorisation, for each start."""
-    pulls = np.divide(1, distances, out=np.zeros_like(distances), where=distances > 0)
-    laplacian = np.diag((pulls**2).sum(axis=1)) - pulls**2
-    inverse = np.linalg.inv(laplacian + 1 / len(distances))
-    points = starts
-    for _ in range(_STRESS_ITERATIONS):
-        offsets = points[:, :, None] - points[:, None, :]
-        points = (offsets * (pulls / (abs(offsets) + 1e-9))).sum(axis=2) @ inverse
-    return points
+def _rows(places: dict[int, np.ndarray]) -> np.ndarray:
+    return np.array([places[vertex] for vertex in range(len(places))])
 
 
 def _spread(points: np.ndarray) -> np.ndarray:

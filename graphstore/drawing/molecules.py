@@ -7,7 +7,7 @@ import numpy as np
 from graphstore.drawing.formula import Formula, Symbol
 from graphstore.drawing.layout import arranged, molecule_layout
 from graphstore.graphs.graph import Edge, Graph
-from graphstore.graphs.notation import ATOMIC_NUMBERS, aromatic_atoms, atom_of
+from graphstore.graphs.notation import aromatic_atoms, atom_of
 from graphstore.graphs.traversal import neighbours_of, on_cycles
 
 _BOND_ORDERS = {"double": 2, "triple": 3, "quadruple": 4, "aromatic": 1.5}
@@ -45,8 +45,7 @@ def fragment_formula(pattern: Graph, rich: bool, aspect: float) -> Formula:
         misleading = circled or (rich and valence < 4)
         written = atom.element != "C" or misleading or len(neighbours) <= _MAX_ATOMS_ALL_WRITTEN
         symbols.append(Symbol(atom.element, atom.hydrogens, circled=circled) if written else None)
-    skeleton = _rdkit_skeleton(pattern)
-    points = _rdkit_points(skeleton, aspect) if skeleton else molecule_layout(pattern, aspect)
+    points = molecule_layout(pattern, aspect)
     # Written atoms leave little of a bond to see, unless it is longer.
     stretch = 1.3 if any(symbols[a] and symbols[b] for a, b, _ in pattern.edges) else 1
     return Formula([point * stretch for point in points], symbols, pattern.edges)
@@ -56,13 +55,14 @@ def _parsed(molecule: Graph, smiles: str) -> Any:
     """RDKit's molecule, laid out, or None without RDKit or if the SMILES is not of this graph."""
     try:
         from rdkit import Chem, rdBase
+        from rdkit.Chem import rdDepictor
     except ImportError:
         return None
     with rdBase.BlockLogs():
         parsed = Chem.MolFromSmiles(smiles)
         if parsed is None or not _same_skeleton(parsed, molecule):
             return None
-        _lay_out(parsed)
+        rdDepictor.Compute2DCoords(parsed, bondLength=1.0, forceRDKit=True, useRingTemplates=True)
         Chem.KekulizeIfPossible(parsed)
         Chem.WedgeMolBonds(parsed, parsed.GetConformer())
     return parsed
@@ -73,34 +73,6 @@ def _same_skeleton(parsed: Any, molecule: Graph) -> bool:
     bonds = {frozenset(_edge(bond)[:2]) for bond in parsed.GetBonds()}
     same_atoms = [atom.GetSymbol() for atom in parsed.GetAtoms()] == elements
     return same_atoms and bonds == {frozenset(edge[:2]) for edge in molecule.edges}
-
-
-def _rdkit_skeleton(pattern: Graph) -> Any:
-    """The fragment laid out, never sanitised: open aromatic bonds are not valid chemistry."""
-    try:
-        from rdkit import Chem, rdBase
-    except ImportError:
-        return None
-    skeleton = Chem.RWMol()
-    for label in pattern.vertex_labels:
-        atom = Chem.Atom(ATOMIC_NUMBERS[atom_of(label, rich=True).element])
-        atom.SetNoImplicit(True)
-        skeleton.AddAtom(atom)
-    for a, b, bond in pattern.edges:
-        skeleton.AddBond(a, b, Chem.BondType.names.get(bond.upper(), Chem.BondType.SINGLE))
-    for atom, bonds in zip(skeleton.GetAtoms(), neighbours_of(pattern), strict=True):
-        straight = "triple" in bonds.values() or [*bonds.values()] == ["double", "double"]
-        atom.SetHybridization(Chem.HybridizationType.SP if straight else Chem.HybridizationType.SP2)
-    with rdBase.BlockLogs():
-        skeleton.UpdatePropertyCache(strict=False)
-        _lay_out(skeleton)
-    return skeleton
-
-
-def _lay_out(molecule: Any) -> None:
-    from rdkit.Chem import rdDepictor
-
-    rdDepictor.Compute2DCoords(molecule, bondLength=1.0, forceRDKit=True, useRingTemplates=True)
 
 
 def _rdkit_points(molecule: Any, aspect: float) -> list[complex]:

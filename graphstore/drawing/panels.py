@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from math import ceil
 
-from graphstore.drawing.svg import CHARACTER_WIDTH, FONT_FAMILY, INK, MUTED, Size, xml_text
+from graphstore.drawing.svg import FONT_FAMILY, INK, MUTED, Size, text_width, xml_text
 from graphstore.errors import OptionError
 from graphstore.graphs.notation import printable
 
@@ -29,7 +29,7 @@ def panels(items: Sequence[tuple[str, Sequence[str]]], heading: str) -> str:
     """
     sizes = [_size_of(drawing) for drawing, _ in items]
     panel_width = max([_MIN_PANEL_WIDTH, *(width for width, _ in sizes)]) + 2 * _PADDING
-    most_columns = max(1, _PAGE_WIDTH // (panel_width + _GAP))
+    most_columns = max(1, (_PAGE_WIDTH - _GAP) // (panel_width + _GAP))
     columns = ceil(len(items) / ceil(len(items) / most_columns)) if items else 1
     width = max(_MIN_PAGE_WIDTH, columns * (panel_width + _GAP) + _GAP)
 
@@ -74,7 +74,10 @@ def _row(items: Sequence[tuple[str, Sequence[str]]], top: int, width: int) -> tu
 
 def _paragraph(text: str, x: int, y: int, width: int, font: int, colour: str) -> tuple[str, int]:
     """The markup of wrapped text whose top left corner is (x, y), and its height."""
-    lines = textwrap.wrap(printable(text), int(width / (font * CHARACTER_WIDTH)))
+    text = printable(text)
+    lines = textwrap.wrap(
+        text, max(1, int(0.95 * len(text) * width / (text_width(text, font) + 1)))
+    )
     step = round(font * _LINE_SPACING)
     rows = "".join(
         f'<text x="{x}" y="{y + font + index * step}">{xml_text(line)}</text>'

@@ -8,7 +8,7 @@ from graphstore.drawing.highlight import Highlight, highlight_of
 from graphstore.drawing.layout import excerpt
 from graphstore.drawing.molecules import fragment_formula, molecule_formula
 from graphstore.drawing.network import paint_network
-from graphstore.drawing.rna import named_stems, paint_structure
+from graphstore.drawing.rna import STRUCTURE_WIDTH, named_stems, paint_structure
 from graphstore.drawing.svg import Size, shortened
 from graphstore.errors import OptionError
 from graphstore.graphs.graph import Graph, Kind
@@ -16,7 +16,7 @@ from graphstore.graphs.notation import pattern_text
 from graphstore.graphs.rna import pairs_of, stems_of
 
 # The longest that an edge of length 1 gets, in pixels, so that small graphs do not fill the frame.
-_MAX_SCALE = {"molecule": 26, "rna": 36, "graph": 36}
+_MAX_SCALE = {"molecule": 30, "rna": 38, "graph": 38}
 _TITLE_LENGTH = 120
 
 
@@ -27,7 +27,7 @@ def draw_pattern(pattern: Graph, kind: Kind, rich: bool, *, size: Size = (220, 1
     whose ring lies outside it. An RNA pattern is a graph of stems.
     """
     aspect = _aspect(size)
-    shown, _ = excerpt(pattern, ())
+    shown, _ = excerpt(pattern, kind, ())
     if kind == "molecule":
         canvas = paint_formula(fragment_formula(shown, rich, aspect), Highlight())
     else:
@@ -59,8 +59,9 @@ def draw_graph(
         stems = stems_of(pairs_of(text))
         if len(stems) == len(graph.vertex_labels):
             canvas = paint_structure(stems, len(text), highlight, aspect)
-            return canvas.svg(f"{len(text):,} bases, {len(stems):,} stems", size, max(size))
-    shown, positions = excerpt(graph, highlight.vertices)
+            title = f"{len(text):,} bases, {len(stems):,} stems"
+            return canvas.svg(title, size, size[0] / STRUCTURE_WIDTH)
+    shown, positions = excerpt(graph, kind, highlight.vertices)
     highlight = highlight.renumbered(positions)
     if kind == "molecule":
         title = shortened(text or title, _TITLE_LENGTH)

@@ -7,18 +7,19 @@ import numpy as np
 
 from graphstore.drawing.highlight import Highlight, ordered
 from graphstore.drawing.layout import levelled
-from graphstore.drawing.svg import ACCENT, GLOW, MUTED, Canvas
+from graphstore.drawing.svg import ACCENT, GLOW, MUTED, Canvas, direction
 from graphstore.graphs.graph import Graph
 from graphstore.graphs.rna import Pair, structure_of
 
 Stem = Sequence[Pair]
 Line = Sequence[complex]
 
-# Every structure is drawn this wide, so that lines are equally thick whatever its length.
-_WIDTH = 10
+# Every structure is drawn about this wide, so that lines are equally thick whatever its length.
+STRUCTURE_WIDTH = 10
+_LEAST_EXTENT = 200  # in ViennaRNA's units, of which 15 part two bases
 _MAX_LOOP_POINTS = 300
 _MAX_PAIRS_WITH_RUNGS = 150
-_PLAIN_COLOURS = "#4c83c3", "#c9ddf4"
+_STEM_COLOURS = "#4c83c3", "#c9ddf4"
 _PLAIN_NAMES = {"0": "stem", "1": "hairpin"}
 
 
@@ -34,7 +35,7 @@ def paint_structure(
     nested = structure_of((pair for stem in stems for pair in stem), length)
     nested = "".join(symbol if symbol in "()" else "." for symbol in nested)
     folded = _folded(nested, aspect)
-    points = folded or np.linspace(0j, _WIDTH, length).tolist()
+    points = folded or np.linspace(0j, STRUCTURE_WIDTH, length).tolist()
     strands = sorted((*strand, v) for v, stem in enumerate(stems) for strand in _strands(stem))
     corners = {end for first, last, _ in strands if nested[first] != "." for end in (first, last)}
     step = 1 + nested.count(".") // _MAX_LOOP_POINTS
@@ -54,7 +55,7 @@ def paint_structure(
     canvas.lines([chain(0, length - 1)], MUTED, 0.04)
     canvas.lines(links, ACCENT, 0.08)
     marked = set(highlight.vertices)
-    for chosen, (dark, pale) in ((False, _PLAIN_COLOURS), (True, (ACCENT, GLOW))):
+    for chosen, (dark, pale) in ((False, _STEM_COLOURS), (True, (ACCENT, GLOW))):
         group = [stem for v, stem in enumerate(stems) if (v in marked) == chosen]
         if not folded:
             canvas.polygons((_arch(stem, points, aspect) for stem in group), dark, 0.02, pale)
@@ -67,7 +68,8 @@ def paint_structure(
         if nested.count("(") <= _MAX_PAIRS_WITH_RUNGS:
             canvas.lines((_rung(p, points) for stem in ladders for p in stem[1:-1]), dark, 0.02)
     outwards = points[0] - points[1] if length > 1 else -1
-    canvas.texts([(points[0] + 0.35 * outwards / abs(outwards), "5\N{PRIME}")], MUTED, 0.4)
+    start = points[0] + 0.35 * direction(outwards), "5\N{PRIME}"
+    canvas.texts([start], MUTED, 0.4, outlined=True)
     return canvas
 
 
@@ -82,7 +84,8 @@ def _folded(nested: str, aspect: float) -> list[complex] | None:
     places = RNA.naview_xy_coordinates(nested)
     points = levelled(np.array([complex(p.X, -p.Y) for p in places][: len(nested)]), aspect)
     points = points - points.mean()
-    return (points * _WIDTH / max(np.ptp(points.real), aspect * np.ptp(points.imag))).tolist()
+    extent = max(np.ptp(points.real), aspect * np.ptp(points.imag), _LEAST_EXTENT)
+    return (points * STRUCTURE_WIDTH / extent).tolist()
 
 
 def _strands(stem: Stem) -> tuple[Pair, Pair]:

@@ -6,6 +6,9 @@ path, and there are no ids, classes or style sheets to clash with the page or ea
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import pairwise
+
+from rich.cells import cell_len
 
 from graphstore.graphs.notation import printable
 
@@ -17,11 +20,9 @@ ACCENT = "#d9590a"
 GLOW = "#ffd28a"
 
 FONT_FAMILY = "Arial,Helvetica,sans-serif"
-# Wide enough for most characters of a sans-serif font, as a share of the font size.
-CHARACTER_WIDTH = 0.6
 
 _UNIT = 100
-_MARGIN = 0.15
+_MARGIN = 0.25
 
 
 class Canvas:
@@ -124,7 +125,9 @@ def xml_text(text: str) -> str:
 
 
 def text_width(text: str, size: float) -> float:
-    return len(printable(text)) * CHARACTER_WIDTH * size
+    """An estimate for printable text in a sans-serif font."""
+    wide = sum(map(str.isupper, text)) + sum(map(text.count, "MWmw"))
+    return (0.56 * cell_len(text) + 0.18 * wide) * size
 
 
 def shortened(text: str, length: int) -> str:
@@ -138,7 +141,7 @@ def direction(vector: complex) -> complex:
 
 def _path_steps(line: Sequence[complex]) -> str:
     points = [_whole(point) for point in line]
-    moves = [f"{x - x0} {y - y0}" for (x0, y0), (x, y) in zip(points, points[1:], strict=False)]
+    moves = [f"{x - x0} {y - y0}" for (x0, y0), (x, y) in pairwise(points)]
     return f"M{points[0][0]} {points[0][1]}l{' '.join(moves) or '0 0'}"
 
 
