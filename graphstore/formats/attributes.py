@@ -51,8 +51,7 @@ class AttributedGraph:
 def label(graphs: Iterator[AttributedGraph], context: Context) -> Iterator[Record]:
     """Choose the label attributes from the first graphs, and apply them to all."""
     sample = list(islice(graphs, _SAMPLE_GRAPHS))
-    foreign = [graph for graph in sample if not exported.is_exported(graph.fields)]
-    choices = [_Choice(part, foreign, context) for part in ("vertex", "edge")]
+    choices = [_Choice(part, sample, context) for part in ("vertex", "edge")]
     restorer = exported.Restorer(context)
     for given in chain(sample, graphs):
         limits.check_size(len(given.vertices), len(given.edges) // 2, str(given.origin))
@@ -60,7 +59,7 @@ def label(graphs: Iterator[AttributedGraph], context: Context) -> Iterator[Recor
             context.note("The input is directed; the directions of its edges are dropped.")
         fields = {str(key): _field(value) for key, value in given.fields.items()}
         if exported.is_exported(fields):
-            labels = [[_text(a.get("label")) for a in given.attributes(c.part)] for c in choices]
+            labels = [choice.exported_labels(given) for choice in choices]
             yield restorer.record(_graph(given, *labels), fields, given.origin)
             continue
         graph = _graph(given, *(choice.labels(given) for choice in choices))
@@ -98,6 +97,8 @@ class _Choice:
         self._wanted: str | None = getattr(context.resolved, f"{part}_label")
         self._seen: dict[Any, None] = {}
         self._items = self._missing = 0
+        if self._wanted is None:
+            sample = [graph for graph in sample if not exported.is_exported(graph.fields)]
         values = _values_by_key(a for graph in sample for a in graph.attributes(part))
         self._continuous = [key for key in values if any(map(_is_continuous, values[key]))]
         self.key: str | None = None
@@ -115,6 +116,13 @@ class _Choice:
             labels.append(_text(value))
         self._items += len(labels)
         return labels
+
+    def exported_labels(self, graph: AttributedGraph) -> list[str]:
+        """The labels that were written, unless the user names an attribute that is there too."""
+        items = list(graph.attributes(self.part))
+        if self._wanted is not None and any(self.key in attributes for attributes in items):
+            return self.labels(graph)
+        return [_text(attributes.get("label")) for attributes in items]
 
     def finish(self) -> None:
         if not self._items:

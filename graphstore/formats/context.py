@@ -84,6 +84,10 @@ class Context:
             origin.file, origin.row,
         )  # fmt: skip
 
+    def property_columns(self, columns: list[str]) -> list[str]:
+        roles = self._roles_of(tuple(columns))
+        return [column for column in columns if column not in (roles.name, roles.class_name)]
+
     def require_columns(self, place: str, columns: Iterable[str] | None = None) -> None:
         """Fail if a column that the user named is not among these, or else among all so far."""
         columns = list(self._columns if columns is None else columns)

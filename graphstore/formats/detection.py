@@ -1,6 +1,5 @@
 """Tell formats apart: by content where it is unmistakable, else by name, else by likeness."""
 
-import json
 import re
 
 from graphstore.formats import edge_list, smiles_table
@@ -33,7 +32,7 @@ def detect(file: InputFile, options: ReadOptions) -> str | None:
     by_name = _FORMAT_OF_SUFFIX.get(file.unpacked_path.suffix.lower())
     head = file.head()
     if by_name in ("json", "jsonl") and head:
-        return _json_flavour(head) if by_name == "json" else by_name
+        return "jsonl" if by_name == "jsonl" and head[0][0] != "[" else _json_flavour(head)
     if by_name == "csv":
         return _table_flavour(file, options) or "csv"
     if by_name == "smiles":
@@ -72,17 +71,9 @@ def _by_signature(head: list[str]) -> str | None:
 
 
 def _json_flavour(head: list[str]) -> str:
-    """JSON lines are often called .json."""
-    try:
-        is_whole = isinstance(json.loads(head[0]), dict)
-    except (ValueError, RecursionError):
-        return (
-            "jsonl"
-            if sum(line.startswith('{"directed"') for line in head[:60]) > 1
-            and head[0].startswith("{")
-            else "json"
-        )
-    return "jsonl" if is_whole and len(head) > 1 else "json"
+    """Each is often given the other's suffix."""
+    lines = [line for line in head if line.startswith("{") and '"nodes"' in line]
+    return "jsonl" if len(lines) > 1 and lines[0] is head[0] else "json"
 
 
 def _table_flavour(file: InputFile, options: ReadOptions) -> str | None:

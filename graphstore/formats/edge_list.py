@@ -121,7 +121,7 @@ class _Layout(NamedTuple):
             graph.edges.append((vertices[0], vertices[1], attributes))
 
     def _number(self, cell: str) -> str:
-        return self.table.with_decimal_points(cell, self.context)
+        return self.table.plain_number(cell, self.context)
 
     def _value(self, cell: str) -> Any:
         return as_value(self._number(cell))

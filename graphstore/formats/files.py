@@ -8,7 +8,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +22,10 @@ from graphstore.formats import limits
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_RESAVE = (
+    "Save the file as UTF-8, or give its --encoding, such as cp1252 or utf-16. "
+    "Of archives, only .gz and .zip are read."
+)
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,11 @@ class InputFile:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines with their line ends, which are all "\\n"."""
-        for number, line in enumerate(self._decoded(limits.MAX_LINE_CHARACTERS), 1):
+        for number, line in enumerate(self._decoded(limits.MAX_LINE_CHARACTERS, "strict"), 1):
             if len(line) >= limits.MAX_LINE_CHARACTERS:
                 raise self.error(number, f"past the limit of {len(line):,} characters in a line.")
-            if "\0" in line or not line.isascii():
-                line = line.lstrip("\ufeff")
-                if _NOT_TEXT.search(line):
-                    raise self._not_text(f"{self.name}, line {number}")
+            if "\0" in line:
+                raise self.error(number, f"a NUL character, which is not text. {_RESAVE}")
             yield number, line
 
     def text(self) -> str:
@@ -81,23 +82,17 @@ class InputFile:
 
     def head(self) -> list[str]:
         """The first lines that are not blank, stripped, unchecked and perhaps cut into pieces."""
-        with closing(self._decoded(2**16)) as lines:  # type: ignore[type-var]
-            stripped = (line.lstrip("\ufeff").strip() for line in islice(lines, 1_000))
-            return list(islice(filter(None, stripped), 60))
+        with closing(self._decoded(2**16, "replace")) as lines:
+            return list(islice(filter(None, map(str.strip, islice(lines, 1_000))), 60))
 
-    def _decoded(self, longest: int) -> Iterator[str]:
+    def _decoded(self, longest: int, errors: str) -> Generator[str, None, None]:
         with self.open() as stream:
-            text = io.TextIOWrapper(stream, self.encoding, errors="surrogateescape")
+            text = io.TextIOWrapper(stream, self.encoding, errors)
             try:
-                yield from iter(partial(text.readline, longest), "")
+                while line := text.readline(longest):
+                    yield line.removeprefix("\ufeff")  # also where files were joined end to end
             except UnicodeError as error:
-                raise self._not_text(self.name) from error
-
-    def _not_text(self, place: str) -> InputError:
-        return InputError(
-            f"{place}: this is not {self.encoding} text. Save the file as UTF-8, or give its "
-            "--encoding, such as cp1252 or utf-16. Of archives, only .gz and .zip are read."
-        )
+                raise InputError(f"{self.name} is not {self.encoding} text. {_RESAVE}") from error
 
 
 class _Limited(io.RawIOBase):

@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
@@ -11,7 +12,7 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape, quoteattr
 
 from graphstore.errors import InputError
-from graphstore.formats import exported
+from graphstore.formats import exported, limits
 from graphstore.formats.attributes import AttributedGraph
 from graphstore.formats.context import Context, Origin, quoted
 from graphstore.formats.files import InputFile
@@ -35,16 +36,21 @@ def read(file: InputFile, context: Context) -> Iterator[AttributedGraph]:
 def _graph_elements(file: InputFile) -> Iterator[tuple[ElementTree.Element, ElementTree.Element]]:
     """Each top-level graph, with the root that holds the keys."""
     path: list[ElementTree.Element] = []
+    counts: Counter[str] = Counter()
+    node, edge = _tag("node"), _tag("edge")
     for event, element in _events(file):
         if event == "start":
             if not element.tag.startswith("{"):
                 element.tag = _tag(element.tag)
             path.append(element)
+            counts[element.tag] += 1
+            limits.check_size(counts[node], counts[edge] // 2, file.name)
             continue
         path.pop()
         if len(path) == 1 and element.tag == _tag("graph"):
             yield path[0], element
             path[0].remove(element)
+            counts.clear()
 
 
 def _events(file: InputFile) -> Iterator[tuple[str, ElementTree.Element]]:

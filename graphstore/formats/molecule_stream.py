@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from functools import partial
 from itertools import chain, islice
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from graphstore.errors import InputError
 from graphstore.formats import molecules
 from graphstore.formats.context import Context, Origin
+from graphstore.formats.molecule_labels import chem
 from graphstore.formats.molecules import Notation, Parsed
 from graphstore.graphs.graph import Graph, Record, Skipped, Value
 
@@ -24,7 +25,7 @@ _SERIAL_BATCHES = 10  # fewer are parsed before workers could start
 class RawMolecule(NamedTuple):
     notation: Notation
     given: Any
-    fields: dict[str, Value]
+    fields: Mapping[str, Value]
     origin: Origin
 
 
@@ -39,7 +40,7 @@ def parse(raw: Iterator[RawMolecule], context: Context) -> Iterator[Record | Ski
         rich=options.labels == "rich",
         largest_fragment=options.largest_fragment,
     )
-    molecules.chem()  # a missing extra is reported here, not by a worker
+    chem()  # a missing extra is reported here, not by a worker
     batches = iter(lambda: list(islice(raw, _BATCH_SIZE)), [])
     first = list(islice(batches, _SERIAL_BATCHES if context.jobs > 1 else 0))
     if len(first) == _SERIAL_BATCHES:
@@ -67,6 +68,12 @@ def _entry(molecule: RawMolecule, result: Parsed | str, context: Context) -> Rec
         return Skipped(origin.file, origin.row, text, result)
     if notation == "smiles" and result.smiles is not None:
         fields = {**fields, "original_smiles": given}
+    if result.gained_hydrogens:
+        context.note(
+            "Some mol blocks have aromatic bonds that need an NH, but do not say where. They get "
+            "the first valid tautomer, and the property tautomer_guessed."
+        )
+        fields = {**fields, "tautomer_guessed": 1}
     graph = Graph(result.labels, result.edges, result.atom_numbers)
     return context.record(graph, fields, origin, "molecule", result.smiles or given)
 

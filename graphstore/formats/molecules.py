@@ -1,16 +1,17 @@
 """Molecules to labelled graphs, through RDKit. Workers import this module, so it stays light."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
+from itertools import chain, combinations, islice
 from typing import Any, Literal, NamedTuple
 
-from graphstore.errors import import_extra
 from graphstore.formats import limits
-from graphstore.graphs.chemistry import Atom, rich_atom_label
+from graphstore.formats.molecule_labels import atom_labels, bonds, chem
 from graphstore.graphs.graph import Edge
 
 Notation = Literal["smiles", "molblock", "object"]
 _USER_NUMBER = "graphstore_number"
+_MAX_TAUTOMERS = 200
 
 
 class Parsed(NamedTuple):
@@ -18,15 +19,11 @@ class Parsed(NamedTuple):
     edges: list[Edge]
     smiles: str | None = None  # None where the user's own SMILES numbers the atoms this way
     atom_numbers: list[str] | None = None
+    gained_hydrogens: bool = False
 
 
 class _RejectedError(Exception):
     """The molecule gives no graph, for the reason in the message."""
-
-
-@cache
-def chem() -> Any:
-    return import_extra("rdkit.Chem", "chem", "Reading molecules")
 
 
 def parse_batch(
@@ -51,44 +48,20 @@ def is_smiles(text: str) -> bool:
         return False
 
 
-def atom_labels(mol: Any, rich: bool) -> list[str]:
-    """The one place that decides what a vertex label says of an atom."""
-    atoms = map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))  # faster than GetAtoms
-    if not rich:
-        return [_element(atom.GetAtomicNum()) for atom in atoms]
-    return [_rich_label(a.GetAtomicNum(), a.GetTotalNumHs(True), a.IsInRing()) for a in atoms]
-
-
-@cache
-def _element(number: int) -> str:
-    return str(chem().GetPeriodicTable().GetElementSymbol(number))
-
-
-@cache
-def _rich_label(number: int, hydrogens: int, in_ring: bool) -> str:
-    return rich_atom_label(Atom(_element(number), hydrogens, in_ring))
-
-
-def _bonds(mol: Any) -> list[Edge]:
-    bonds = map(mol.GetBondWithIdx, range(mol.GetNumBonds()))
-    return [_edge(b.GetBeginAtomIdx(), b.GetEndAtomIdx(), b.GetBondType()) for b in bonds]
-
-
-@lru_cache(maxsize=2**14)
-def _edge(begin: int, end: int, bond_type: Any) -> Edge:
-    """Equal edges are one object, which a worker's pickle then holds once."""
-    return min(begin, end), max(begin, end), str(bond_type).lower()
-
-
 def _parse(notation: Notation, given: Any, rich: bool, largest_fragment: bool) -> Parsed:
-    if notation == "smiles":
+    gained_hydrogens = False
+    if notation == "molblock":
+        mol, gained_hydrogens = _from_molblock(given)
+    elif notation == "object":
+        mol = _checked(None if given is None else chem().Mol(given), "None in place of a molecule")
+        chem().SanitizeMol(mol)
+    else:
         mol = _from_smiles(given)
         if not (largest_fragment and "." in given and len(chem().GetMolFrags(mol)) > 1):
-            return Parsed(atom_labels(mol, rich), _bonds(mol))
-    else:
-        mol = _from_molblock(given) if notation == "molblock" else _from_object(given)
+            return Parsed(atom_labels(mol, given, rich), bonds(mol))
+        mol = _whole_from_smiles(given)
     mol, smiles, numbers = _as_smiles(mol, int(notation == "molblock"), largest_fragment)
-    return Parsed(atom_labels(mol, rich), _bonds(mol), smiles, numbers)
+    return Parsed(atom_labels(mol, smiles, rich), bonds(mol), smiles, numbers, gained_hydrogens)
 
 
 @cache
@@ -99,44 +72,73 @@ def _smiles_parameters(sanitize: bool) -> Any:
     return parameters
 
 
+@cache
+def _steps_for_labels() -> int:
+    flags = chem().SanitizeFlags
+    unused = flags.SANITIZE_SETCONJUGATION | flags.SANITIZE_SETHYBRIDIZATION
+    return int(flags.SANITIZE_ALL ^ unused)
+
+
 def _from_smiles(smiles: str) -> Any:
+    """Good for labels only: stereochemistry, a third of the parser's time, is left out."""
     if not smiles:
         raise _RejectedError("no SMILES")
     if len(smiles) > limits.MAX_SMILES_CHARACTERS:
         raise _RejectedError(f"past the limit of {limits.MAX_SMILES_CHARACTERS:,} characters")
     if not (smiles.isascii() and smiles.isprintable()):  # RDKit would read up to that character
         raise _RejectedError("not valid SMILES")
-    mol = None
-    if len(smiles) <= limits.MAX_MOLECULE_ATOMS:
-        mol = chem().MolFromSmiles(smiles, _smiles_parameters(True))
-    if mol is None:
-        # Step by step, to learn the reason, and to count atoms before the costly part.
-        _sanitized(chem().MolFromSmiles(smiles, _smiles_parameters(False)), "not valid SMILES")
-        mol = chem().MolFromSmiles(smiles, _smiles_parameters(True))
-    if mol is None:
-        raise _RejectedError("not valid SMILES")
-    return mol
+    mol = _checked(chem().MolFromSmiles(smiles, _smiles_parameters(False)), "not valid SMILES")
+    chem().SanitizeMol(mol, _steps_for_labels())
+    # Which hydrogen atoms stay does depend on stereochemistry.
+    return mol if mol.GetNumHeavyAtoms() == mol.GetNumAtoms() else _whole_from_smiles(smiles)
 
 
-def _from_molblock(block: str) -> Any:
-    mol = chem().MolFromMolBlock(block, sanitize=False, removeHs=False)
-    mol = _sanitized(mol, "not a valid mol block")
+def _whole_from_smiles(smiles: str) -> Any:
+    return _checked(chem().MolFromSmiles(smiles, _smiles_parameters(True)), "not valid SMILES")
+
+
+def _from_molblock(block: str) -> tuple[Any, bool]:
+    """The molecule, and whether it had to be given hydrogens."""
+    raw = chem().MolFromMolBlock(block, sanitize=False, removeHs=False)
+    mol = chem().Mol(_checked(raw, "not a valid mol block"))
+    gained_hydrogens = False
+    try:
+        chem().SanitizeMol(mol)
+    except chem().KekulizeException:
+        mol, gained_hydrogens = _with_ring_hydrogens(raw), True
+        chem().SanitizeMol(mol)
     chem().AssignStereochemistry(mol, cleanIt=True)
+    return mol, gained_hydrogens
+
+
+def _with_ring_hydrogens(mol: Any) -> Any:
+    """The first valid tautomer with fewest NH, or else the molecule as it is.
+
+    A mol block with aromatic bonds cannot say which nitrogen has a hydrogen, as indole's does.
+    """
+    nitrogens = [
+        atom.GetIdx()
+        for atom in mol.GetAtoms()
+        if (atom.GetSymbol(), atom.GetFormalCharge()) == ("N", 0)
+        and [bond.GetIsAromatic() for bond in atom.GetBonds()] == [True, True]
+    ]
+    choices = chain.from_iterable(combinations(nitrogens, k + 1) for k in range(len(nitrogens)))
+    for choice in islice(choices, _MAX_TAUTOMERS):
+        tautomer = chem().Mol(mol)
+        for index in choice:
+            tautomer.GetAtomWithIdx(index).SetNumExplicitHs(1)
+        if not chem().SanitizeMol(tautomer, catchErrors=True):
+            return tautomer
     return mol
 
 
-def _from_object(mol: Any) -> Any:
-    return _sanitized(None if mol is None else chem().Mol(mol), "None in place of a molecule")
-
-
-def _sanitized(mol: Any, reason_for_none: str) -> Any:
+def _checked(mol: Any, reason_for_none: str) -> Any:
     if mol is None:
         raise _RejectedError(reason_for_none)
     if mol.GetNumAtoms() > limits.MAX_MOLECULE_ATOMS:
         raise _RejectedError(f"past the limit of {limits.MAX_MOLECULE_ATOMS:,} atoms")
     if mol.GetNumAtoms() == 0:
         raise _RejectedError("no atoms")
-    chem().SanitizeMol(mol)
     return mol
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import networkx as nx
 
 from graphstore.errors import InputError
-from graphstore.formats import exported
+from graphstore.formats import exported, limits
 from graphstore.formats.attributes import AttributedGraph
 from graphstore.formats.context import Context, Origin
 from graphstore.formats.files import InputFile
@@ -52,9 +52,11 @@ def from_networkx(graph: nx.Graph, origin: Origin) -> AttributedGraph:
 
 def read_gml(file: InputFile, context: Context) -> Iterator[AttributedGraph]:
     text = file.text()
+    vertices, edges = (len(re.findall(rf"\b{part}\s*\[", text)) for part in ("node", "edge"))
+    limits.check_size(vertices, edges // 2, file.name)  # before the slow parser
     if not re.search(r"\bmultigraph\s+1", text):  # or NetworkX refuses an edge that is repeated
         text = re.sub(r"\bmultigraph\s+0", "", text)
-        text = re.sub(r"(?m)^(\s*graph\s*\[)", r"\1 multigraph 1 ", text, count=1)
+        text = re.sub(r"(?m)^([ \t]*graph\s*\[)", r"\1 multigraph 1 ", text, count=1)
     try:
         parsed = nx.parse_gml(text, label=None)
     except PARSE_ERRORS as error:

@@ -206,7 +206,7 @@ class _Finisher:
         self._context = context
         self._kind: Kind | None = None
         self._first_skipped: Skipped | None = None
-        self._has_vertices = self._has_labels = False
+        self._has_edges = self._has_vertices = self._has_labels = False
 
     def add(self, entry: Record | Skipped) -> None:
         if isinstance(entry, Skipped):
@@ -220,6 +220,7 @@ class _Finisher:
             self._relabel(entry.graph)
         if entry.kind != "molecule" or len(entry.graph.vertex_labels) > MAX_VERTICES:
             _check_limits(entry)
+        self._has_edges |= bool(entry.graph.edges)
         ids = entry.graph.vertex_ids
         if ids is not None and all(id_ == str(i) for i, id_ in enumerate(ids)):
             entry.graph.vertex_ids = None
@@ -233,6 +234,8 @@ class _Finisher:
         if self._kind is None:
             raise InputError(f"{source_name} holds no graphs. " + " ".join(self._context.notes[:3]))
         self._context.require_columns(source_name)
+        if not self._has_edges:
+            self._context.note("No graph has an edge.")
         if self._has_vertices and not self._has_labels:
             self._context.note(
                 "The vertices have no labels; --vertex-label degree gives them some."

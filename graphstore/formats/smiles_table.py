@@ -17,7 +17,6 @@ from graphstore.formats.context import (
 from graphstore.formats.files import InputFile
 from graphstore.formats.molecule_stream import RawMolecule
 from graphstore.formats.tables import SMILES_NAMES, Row, Table
-from graphstore.graphs.graph import Value
 
 # What SMILES looks like, for telling formats and columns apart without RDKit.
 SMILES_SHAPE = re.compile(
@@ -32,12 +31,13 @@ def has_header(file: InputFile, wanted: str | None) -> bool:
 def read(file: InputFile, context: Context) -> Iterator[RawMolecule]:
     table, smiles_column = _table(file, context)
     context.require_columns(file.name, table.columns)
+    others = [column for column in table.columns if column != smiles_column]
+    properties = context.property_columns(others)
     for row, (number, cells) in enumerate(table.rows(), 1):
         smiles = cells.pop(smiles_column)
-        fields: dict[str, Value] = {
-            key: table.with_decimal_points(cell, context) for key, cell in cells.items()
-        }
-        yield RawMolecule("smiles", smiles, fields, Origin(file.name, row, number))
+        for column in properties:
+            cells[column] = table.plain_number(cells[column], context)
+        yield RawMolecule("smiles", smiles, cells, Origin(file.name, row, number))
 
 
 def _table(file: InputFile, context: Context) -> tuple[Table, str]:

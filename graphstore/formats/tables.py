@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from graphstore.formats.context import Context, quoted
@@ -12,8 +13,14 @@ from graphstore.formats.files import InputFile
 SMILES_NAMES = ("smiles?", "(canonical|isomeric|canon|std|standard)smiles", "smi|cxsmiles")
 _DELIMITERS = ",\t;|"
 _SAMPLE_ROWS = 60
-_DECIMAL_COMMA = re.compile(r"[-+]?(0|[1-9][0-9]*),[0-9]+([eE][-+]?[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_AMBIGUOUS_NUMBER = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_NUMBER_WITH_MARK = {
+    mark: re.compile(
+        rf"[-+]?(0|[1-9][0-9]*|[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+)"
+        rf"(?P<fraction>[{mark}][0-9]+([eE][-+]?[0-9]+)?)?"
+    )
+    for mark, groups in ((".", ",\xa0\u202f"), (",", ".\xa0\u202f"))
+}
 _PADDING_AFTER_QUOTE = {d: re.compile(f'" +(?={re.escape(d)}|$)') for d in _DELIMITERS}
 
 Row = tuple[int, list[str]]  # the line on which it ends, and its stripped cells
@@ -45,17 +52,38 @@ class Table:
             cells += [""] * (len(columns) - len(cells))
             yield number, dict(zip(columns, cells, strict=False))
 
-    def with_decimal_points(self, cell: str, context: Context) -> str:
-        """Where the comma is not the delimiter, it may be the decimal mark."""
-        if self.delimiter == "," or "," not in cell or not _DECIMAL_COMMA.fullmatch(cell):
+    def plain_number(self, cell: str, context: Context) -> str:
+        """A number without thousands marks and with a decimal point; other text as it is."""
+        if cell.isalnum():
             return cell
-        if _MAYBE_THOUSANDS.fullmatch(cell):
+        mark = self._decimal_mark
+        if mark is None and "," in cell and _AMBIGUOUS_NUMBER.fullmatch(cell):
             context.note(
                 f"{self.file.name}: values like 1,234 may hold a decimal or a thousands mark, "
                 "and stay text. Write them as 1.234 or 1234 to make them numbers."
             )
             return cell
-        return cell.replace(",", ".")
+        if mark == "," and _AMBIGUOUS_NUMBER.fullmatch(cell):
+            context.note(f"{self.file.name} has decimal commas, so 1.234 is read as 1234.")
+        for tried in mark or ("." if self.delimiter == "," else ".,"):
+            if _NUMBER_WITH_MARK[tried].fullmatch(cell):
+                return re.sub(rf"[^-+eE0-9{tried}]", "", cell).replace(",", ".")
+        return cell
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        """The mark of the first rows' numbers, where those leave no doubt.
+
+        A comma counts only beside semicolons: elsewhere "1,2" is as likely a list.
+        """
+        rows = samples(self.file)[self.delimiter]
+        cells = [c for _, row in rows for c in row if not _AMBIGUOUS_NUMBER.fullmatch(c)]
+        marks = [
+            mark
+            for mark, number in _NUMBER_WITH_MARK.items()
+            if any(match["fraction"] for match in map(number.fullmatch, cells) if match)
+        ]
+        return marks[0] if marks == ["."] or (marks == [","] and self.delimiter == ";") else None
 
 
 def column_names(header: list[str]) -> list[str]:

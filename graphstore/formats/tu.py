@@ -18,6 +18,7 @@ PART = re.compile(
     r"\.txt(\.gz)?",
     re.IGNORECASE,
 )
+_CELL = re.compile(r'[^\s,;"]+')
 Parts = Mapping[str, InputFile]  # by the part's name in lower case
 
 
@@ -48,16 +49,27 @@ def read(dataset: str, parts: Parts, context: Context) -> Iterator[Record]:
 
 def _cells(file: InputFile) -> Iterator[tuple[int, list[str]]]:
     for number, line in file.lines():
-        if cells := line.replace(",", " ").split():
+        if cells := _CELL.findall(line):
             yield number, cells
 
 
 def _numbers(file: InputFile, count: int) -> Iterator[tuple[int, list[int]]]:
     for number, cells in _cells(file):
-        if len(cells) != count or not all(c.isdecimal() and len(c) < 18 for c in cells):
+        try:
+            values = list(map(_whole_number, cells))
+        except ValueError:
+            values = []
+        if len(values) != count:
             expected = "two vertex numbers" if count == 2 else "a graph number"
             raise file.error(number, f"expected {expected}, not {quoted(' '.join(cells))}.")
-        yield number, [int(cell) for cell in cells]
+        yield number, values
+
+
+def _whole_number(cell: str) -> int:
+    value = float(cell)  # numpy.savetxt writes 1 as 1.000000000000000000e+00
+    if not (value.is_integer() and 0 <= value < 2**53):
+        raise ValueError(cell)
+    return int(value)
 
 
 def _members(graph_of: "array[int]", file: InputFile) -> dict[int, "array[int]"]:
