@@ -43,8 +43,10 @@ def circles(seed):
     return make_circles(200, factor=0.4, noise=0.05, random_state=100 + seed)
 
 
-# The loose tolerance only saves time: many checks fit noise, on which EM crawls.
-@parametrize_with_checks([LatentClassClassifier(tol=1e-3), DiscriminativeClustering(tol=1e-3)])
+# These options only save time: many checks fit noise, on which EM crawls.
+@parametrize_with_checks(
+    [LatentClassClassifier(tol=1e-3), DiscriminativeClustering(n_blocks=4, tol=1e-3)]
+)
 @pytest.mark.filterwarnings("ignore::graphstore.errors.GraphstoreWarning")
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
@@ -62,6 +64,7 @@ def test_the_example_in_the_docs():
     names = {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["model"].score(names["X"], names["y"]) > 0.97
+    assert adjusted_rand_score(names["y"], names["rings"]) == 1
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -107,6 +110,15 @@ def test_a_kernel_recovers_circles_and_the_linear_form_does_not(seed):
     assert adjusted_rand_score(truth, model.predict(new)) == 1
     linear = DiscriminativeClustering(tol=1e-4, random_state=seed).fit_predict(X)
     assert abs(adjusted_rand_score(y, linear)) < 0.05
+
+
+def test_eight_descents_recover_most_circles():
+    recovered = 0
+    for seed in range(10):
+        X, y = circles(seed)
+        model = DiscriminativeClustering(kernel="rbf", gamma=2, df=5, n_blocks=8, random_state=seed)
+        recovered += adjusted_rand_score(y, model.set_params(tol=1e-3).fit_predict(X)) == 1
+    assert recovered >= 6
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

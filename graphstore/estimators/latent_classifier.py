@@ -98,8 +98,9 @@ class LatentClassClassifier(ClassifierMixin, LatentEstimator):
         check_count("n_init", self.n_init)
         options = self._relaxation()
         with as_input_errors():
+            if y is not None:  # scikit-learn has its own words for that
+                _refuse_missing_classes(y)
             X, classes = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
-            _refuse_missing_classes(y)
             check_classification_targets(classes)
         self.classes_, labels = np.unique(classes, return_inverse=True)
         features = self._fit_kernel(X, directions=None)
@@ -137,9 +138,16 @@ class LatentClassClassifier(ClassifierMixin, LatentEstimator):
         )
 
 
+def _is_missing(label: object) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
 def _refuse_missing_classes(y: ArrayLike) -> None:
     """Look at y as given: among strings, NumPy turns NaN into a class named "nan"."""
     for row, label in enumerate(np.asarray(y, dtype=object).ravel()):
-        if label is None or label != label:
+        if _is_missing(label):
             missing = "None" if label is None else "NaN"
             raise InputError(f"Row {row} has {missing} for a class: leave such rows out.")

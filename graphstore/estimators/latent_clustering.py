@@ -23,7 +23,8 @@ class DiscriminativeClustering(ClusterMixin, LatentEstimator):
     """Find the clusters that a linear or kernel classifier separates best.
 
     It solves the relaxation of Joulin, Bach and Ponce (2010), then runs EM at the same lambda.
-    `solver="joint", balance=False` is the published form.
+    `solver="joint", balance=False` is the published form. Its objective favours clusters of
+    similar size: it may split a large group rather than set a small one apart.
 
     Parameters
     ----------
@@ -62,7 +63,7 @@ class DiscriminativeClustering(ClusterMixin, LatentEstimator):
         balance: bool = True,
         rounding: Rounding = "min",
         n_components: int | Literal["all"] | None = None,
-        n_blocks: int = 8,
+        n_blocks: int = 32,
         kernel: str = "linear",
         gamma: float | None = None,
         max_iter: int = 1000,
