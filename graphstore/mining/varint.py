@@ -1,0 +1,31 @@
+"""Unsigned integers in 7-bit groups, lowest first; a set top bit means that more follow."""
+
+import numpy as np
+
+from graphstore.mining.compiled import helper
+
+
+@helper
+def write_varint(data: np.ndarray, position: int, value: int) -> int:
+    """Return the position after the value."""
+    while value >= 0x80:
+        data[position] = (value & 0x7F) | 0x80
+        value >>= 7
+        position += 1
+    data[position] = value
+    return position + 1
+
+
+@helper
+def read_varint(data: np.ndarray, position: int) -> tuple[int, int]:
+    """Return the value and the position after it."""
+    value = np.int64(data[position])
+    if value < 0x80:
+        return value, position + 1  # type: ignore[return-value]
+    value &= 0x7F
+    shift = 7
+    while data[position] >= 0x80:
+        position += 1
+        value |= np.int64(data[position] & 0x7F) << shift
+        shift += 7
+    return value, position + 1  # type: ignore[return-value]
