@@ -143,9 +143,9 @@ class _Choice:
         if self.key is not None and self._wanted is None:
             yield f"{title} labels come from {self.key!r}."
         if self.key in self._continuous:
-            yield f"{self.key!r} is continuous: each distinct value is a label. Consider binning it."
+            yield f"{self.key!r} is continuous: each value is a label. Consider binning it."
         if self.key is not None and self._missing:
-            yield f"{title} labels are empty where {self.key!r} is missing: {self._missing:,} times."
+            yield f"{title} labels are empty where {self.key!r} is missing ({self._missing:,})."
         if continuous := [key for key in unused if key in self._continuous]:
             yield f"Continuous {self.part} attributes are not used: {_listed(continuous)}."
         others = [key for key in unused if key not in self._continuous]

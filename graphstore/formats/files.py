@@ -56,7 +56,8 @@ class InputFile:
             with self.open_packed() as packed:
                 is_gzip = packed.read(2) == _GZIP_MAGIC
                 packed.seek(0)
-                yield io.BufferedReader(_Limited(gzip.open(packed) if is_gzip else packed, self))
+                stream = gzip.GzipFile(fileobj=packed) if is_gzip else packed
+                yield io.BufferedReader(_Limited(stream, self))
         except _READ_ERRORS as error:
             raise _unreadable(self.name, error) from error
 
@@ -166,8 +167,8 @@ def _files_in(name: str, found: bool, encoding: str, archives: ExitStack) -> lis
     if is_workbook and not found:
         raise InputError(f"{name} is a workbook. Save the sheet as CSV (UTF-8) and import that.")
     if not is_zip or is_workbook:
-        opener = partial(path.open, "rb")
-        return [InputFile(_printable(name), opener, path.stat().st_size, encoding, found)]
+        size = path.stat().st_size
+        return [InputFile(_printable(name), lambda: path.open("rb"), size, encoding, found)]
     try:
         archive = archives.enter_context(zipfile.ZipFile(path))
     except (*_READ_ERRORS, NotImplementedError, ValueError) as error:

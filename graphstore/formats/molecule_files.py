@@ -56,7 +56,7 @@ def write_smiles(records: Iterable[Record], out: TextIO) -> None:
     for record in records:
         if record.kind != "molecule" or not record.text:
             raise InputError(
-                "Only whole molecules have a SMILES. Export these graphs as gspan, graphml or jsonl."
+                "Only whole molecules have a SMILES. Export these as gspan, graphml or jsonl."
             )
         words = (" ".join((text or "").split()) for text in (record.name, record.class_name))
         out.write("\t".join([record.text, *words]).rstrip() + "\n")

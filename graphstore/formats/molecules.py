@@ -6,7 +6,7 @@ from itertools import chain, combinations, islice
 from typing import Any, Literal, NamedTuple
 
 from graphstore.formats import limits
-from graphstore.formats.molecule_labels import atom_labels, bonds, chem
+from graphstore.formats.molecule_labels import BondBatch, atom_labels, chem
 from graphstore.graphs.graph import Edge
 
 Notation = Literal["smiles", "molblock", "object"]
@@ -31,12 +31,14 @@ def parse_batch(
 ) -> list[Parsed | str]:
     """For each molecule its graph, or the reason why there is none."""
     results: list[Parsed | str] = []
+    bonds = BondBatch()
     with chem().rdBase.BlockLogs():
         for notation, given in batch:
             try:
-                results.append(_parse(notation, given, rich, largest_fragment))
+                results.append(_parse(notation, given, rich, largest_fragment, bonds))
             except (_RejectedError, ValueError, RuntimeError) as error:
                 results.append(" ".join(str(error).split())[:200])
+    bonds.fill()
     return results
 
 
@@ -48,7 +50,9 @@ def is_smiles(text: str) -> bool:
         return False
 
 
-def _parse(notation: Notation, given: Any, rich: bool, largest_fragment: bool) -> Parsed:
+def _parse(
+    notation: Notation, given: Any, rich: bool, largest_fragment: bool, bonds: BondBatch
+) -> Parsed:
     gained_hydrogens = False
     if notation == "molblock":
         mol, gained_hydrogens = _from_molblock(given)
@@ -58,10 +62,11 @@ def _parse(notation: Notation, given: Any, rich: bool, largest_fragment: bool) -
     else:
         mol = _from_smiles(given)
         if not (largest_fragment and "." in given and len(chem().GetMolFrags(mol)) > 1):
-            return Parsed(atom_labels(mol, given, rich), bonds(mol))
+            return Parsed(atom_labels(mol, given, rich), bonds.add(mol))
         mol = _whole_from_smiles(given)
     mol, smiles, numbers = _as_smiles(mol, int(notation == "molblock"), largest_fragment)
-    return Parsed(atom_labels(mol, smiles, rich), bonds(mol), smiles, numbers, gained_hydrogens)
+    labels = atom_labels(mol, smiles, rich)
+    return Parsed(labels, bonds.add(mol), smiles, numbers, gained_hydrogens)
 
 
 @cache
@@ -80,7 +85,7 @@ def _steps_for_labels() -> int:
 
 
 def _from_smiles(smiles: str) -> Any:
-    """Good for labels only: stereochemistry, a third of the parser's time, is left out."""
+    """Good for labels only: stereochemistry is left out, to save time."""
     if not smiles:
         raise _RejectedError("no SMILES")
     if len(smiles) > limits.MAX_SMILES_CHARACTERS:

@@ -1,37 +1,21 @@
-"""NetworkX graphs in and out, and GML, which NetworkX parses."""
+"""NetworkX graphs, and GML, which NetworkX parses."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import networkx as nx
 
 from graphstore.errors import InputError
-from graphstore.formats import exported, limits
+from graphstore.formats import limits
 from graphstore.formats.attributes import AttributedGraph
 from graphstore.formats.context import Context, Origin
 from graphstore.formats.files import InputFile
-from graphstore.graphs.graph import Record
 
 # What NetworkX's parsers raise on text that is not what they expect.
 PARSE_ERRORS = (
     nx.NetworkXException, ValueError, TypeError, LookupError, AttributeError, RecursionError,
     OverflowError,
 )  # fmt: skip
-
-
-def to_networkx(record: Record) -> nx.Graph:
-    """Labels are in the attribute "label"; the name, class and properties are in `.graph`.
-
-    Vertices are the user's ids, as text, or else the numbers from 0.
-    """
-    labels = record.graph.vertex_labels
-    ids: Any = exported.vertex_ids(record.graph) if record.graph.vertex_ids else range(len(labels))
-    graph = nx.Graph()
-    graph.graph.update(exported.fields_of(record))
-    graph.add_nodes_from((id_, {"label": label}) for id_, label in zip(ids, labels, strict=True))
-    graph.add_edges_from((ids[a], ids[b], {"label": label}) for a, b, label in record.graph.edges)
-    return graph
 
 
 def from_networkx(graph: nx.Graph, origin: Origin) -> AttributedGraph:

@@ -138,7 +138,7 @@ def _object_item(item: Any, row: int) -> _Item:
 
     if not isinstance(item, nx.Graph):
         raise InputError(
-            f"Item {row} is of type {type(item).__name__}, not a NetworkX graph or an RDKit molecule."
+            f"Item {row} is of type {type(item).__name__}, not a NetworkX graph or RDKit molecule."
         )
     return from_networkx(item, Origin(None, row))
 

@@ -82,7 +82,7 @@ def _members(graph_of: "array[int]", file: InputFile) -> dict[int, "array[int]"]
 
 
 def _edges(file: InputFile, graph_of: "array[int]") -> tuple["array[int]", dict[int, "array[int]"]]:
-    """Both ends of every edge, from 0, and each graph's edges, which need not be listed together."""
+    """Both ends of every edge, from 0, and each graph's edges, which may lie apart."""
     ends = array("q")
     edges_of: dict[int, array[int]] = defaultdict(lambda: array("q"))
     for edge, (number, pair) in enumerate(_numbers(file, 2)):

@@ -1,16 +1,19 @@
-"""Records to a file, all of it or none."""
+"""Records to a file, all of it or none, or to NetworkX."""
 
 import gzip
 import os
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from graphstore.errors import InputError, OptionError
-from graphstore.formats import graphml, gspan, molecule_files, node_link
+from graphstore.formats import exported, graphml, gspan, molecule_files, node_link
 from graphstore.formats.options import OUTPUT_FORMATS
 from graphstore.graphs.graph import Record
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _WRITERS = {
     "gspan": gspan.write,
@@ -62,6 +65,22 @@ def write_graphs(records: Iterable[Record], path: Path, output_format: str | Non
         if os.path.lexists(draft):
             draft.unlink()
     return count
+
+
+def to_networkx(record: Record) -> "nx.Graph":
+    """Labels are in the attribute "label"; the name, class and properties are in `.graph`.
+
+    Vertices are the user's ids, as text, or else the numbers from 0.
+    """
+    import networkx as nx
+
+    labels = record.graph.vertex_labels
+    ids: Any = exported.vertex_ids(record.graph) if record.graph.vertex_ids else range(len(labels))
+    graph = nx.Graph()
+    graph.graph.update(exported.fields_of(record))
+    graph.add_nodes_from((id_, {"label": label}) for id_, label in zip(ids, labels, strict=True))
+    graph.add_edges_from((ids[a], ids[b], {"label": label}) for a, b, label in record.graph.edges)
+    return graph
 
 
 def _open(path: Path, packed: bool) -> TextIO:
