@@ -3,15 +3,17 @@
 import gzip
 import io
 import random
+import re
 import zipfile
 from itertools import islice
+from pathlib import Path
 
 import pytest
 from formats_samples import FILES, TU_FILES, essence, notes, read, write
 
 from graphstore.errors import GraphstoreError, InputError, OptionError
 from graphstore.formats import limits
-from graphstore.formats.options import ReadOptions
+from graphstore.formats.options import INPUT_FORMATS, ReadOptions
 from graphstore.formats.reading import Reading
 from graphstore.graphs.graph import MAX_VERTICES, Record
 
@@ -179,3 +181,14 @@ def test_the_first_graphs_come_before_the_end_is_read(tmp_path, name):
     assert len(list(islice(entries, 3))) == 3
     with pytest.raises(InputError, match="NUL"):
         list(entries)
+
+
+def test_each_sample_in_the_docs_is_detected_and_read(tmp_path):
+    page = (Path(__file__).parents[1] / "docs/formats.md").read_text()
+    samples = dict(re.findall(r"(?ms)^```([a-z-]+)\n(.*?)^```", page))
+    assert set(samples) == set(INPUT_FORMATS) - {"tu", "json"}
+    for name, text in samples.items():
+        path = write(tmp_path, "sample", text)
+        (record,) = read(path, fold=True)
+        assert record.graph.vertex_labels, name
+        assert [record] == read(path, fold=True, input_format=name), name

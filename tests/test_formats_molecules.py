@@ -188,3 +188,15 @@ def test_an_ambiguous_or_missing_column_is_named(tmp_path):
 def test_a_name_column_comes_before_an_id_column(tmp_path, header, name, is_id):
     (record,) = read(write(tmp_path, "m.csv", f"smiles,{header}\nCCO,x,y\n"))
     assert (record.name, record.name_is_id, record.source_row) == (name, is_id, 1)
+
+
+def test_a_row_without_a_name_takes_its_id(tmp_path):
+    text = "Molecule ChEMBL ID;Molecule Name;Smiles\nCHEMBL1;;CCO\nCHEMBL2;ETHANE;CC\n"
+    first, second = read(write(tmp_path, "m.csv", text))
+    assert (first.name, first.properties) == ("CHEMBL1", {})
+    assert (second.name, second.properties) == ("ETHANE", {"Molecule ChEMBL ID": "CHEMBL2"})
+
+
+def test_a_row_that_mentions_smiles_is_no_header(tmp_path):
+    text = "structure,note\nCCO,fine\nCCN,check the SMILES\nCCC,fine\n"
+    assert [r.text for r in read(write(tmp_path, "m.csv", text))] == ["CCO", "CCN", "CCC"]

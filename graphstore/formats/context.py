@@ -39,7 +39,7 @@ class Origin(NamedTuple):
 
 class _Roles(NamedTuple):
     name: str | None
-    name_is_id: bool
+    id: str | None  # names the graphs that have no name
     class_name: str | None
 
 
@@ -72,21 +72,23 @@ class Context:
     ) -> Record:
         """Give the user's fields their roles: one may be the name, one the class."""
         roles = self._roles_of(tuple(fields))
+        name_is_id = roles.id is not None and fields.get(roles.name or "", "") == ""
+        name_column = roles.id if name_is_id else roles.name
         properties = {
             key: as_value(value) if isinstance(value, str) else value
             for key, value in fields.items()
-            if value != "" and key != roles.name and key != roles.class_name
+            if value != "" and key != name_column and key != roles.class_name
         }
-        name = None if roles.name is None else str(fields[roles.name])
+        name = None if name_column is None else str(fields[name_column])
         class_name = None if roles.class_name is None else str(fields[roles.class_name])
         return Record(
-            graph, kind, name or None, roles.name_is_id, class_name or None, text, properties,
+            graph, kind, name or None, name_is_id, class_name or None, text, properties,
             origin.file, origin.row,
         )  # fmt: skip
 
     def property_columns(self, columns: list[str]) -> list[str]:
         roles = self._roles_of(tuple(columns))
-        return [column for column in columns if column not in (roles.name, roles.class_name)]
+        return [column for column in columns if column not in roles]
 
     def require_columns(self, place: str, columns: Iterable[str] | None = None) -> None:
         """Fail if a column that the user named is not among these, or else among all so far."""
@@ -103,10 +105,10 @@ class Context:
             class_column = self._class_column(columns)
             others = [column for column in columns if column != class_column]
             if self.options.name_column is not None:
-                name = find_column(columns, self.options.name_column), False
+                names = find_column(columns, self.options.name_column), None
             else:
-                name = _name_column(others)
-            self._roles[columns] = _Roles(*name, class_column)
+                names = first_match(others, _NAME_COLUMNS), _id_column(others)
+            self._roles[columns] = _Roles(*names, class_column)
         return self._roles[columns]
 
     def _class_column(self, columns: tuple[str, ...]) -> str | None:
@@ -118,11 +120,8 @@ class Context:
         return column
 
 
-def _name_column(columns: list[str]) -> tuple[str | None, bool]:
-    if name := first_match(columns, _NAME_COLUMNS):
-        return name, False
-    name = first_match(columns, _ID_COLUMNS) or next(filter(_OTHER_ID.fullmatch, columns), None)
-    return name, name is not None
+def _id_column(columns: list[str]) -> str | None:
+    return first_match(columns, _ID_COLUMNS) or next(filter(_OTHER_ID.fullmatch, columns), None)
 
 
 def is_naming_column(column: str) -> bool:

@@ -15,7 +15,7 @@ from graphstore.formats.files import InputFile
 from graphstore.formats.rna_records import folded, rna_record, without_gaps
 from graphstore.graphs.graph import Record, Value
 
-_SEQUENCE = re.compile(r"(?P<bases>[A-Za-z&~-][A-Za-z&~ \t-]*)\*?([ \t][-\d. \t]*)?")
+_SEQUENCE = re.compile(r"(?P<bases>[A-Za-z&~-][A-Za-z&~ \t-]*)\*?([ \t]-?\d[-\d. \t]*)?")
 _ALIGNED_SEQUENCE = re.compile(r"(?=.*[A-Za-z])(?P<bases>[A-Za-z._~-]+)")
 _STRUCTURE = re.compile(r"(?P<symbols>[][(){}<>.,_:~|&A-Za-z-]+?)(?P<rest>\s.*|\(\s*-?\d.*)?")
 _BRACKETS_ONLY = re.compile(r"[][(){}<>.,_:~-]+(\s.*)?")

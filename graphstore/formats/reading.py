@@ -232,7 +232,9 @@ class _Finisher:
                 f"{skipped.reason}). Check --smiles-column and --input-format."
             )
         if self._kind is None:
-            raise InputError(f"{source_name} holds no graphs. " + " ".join(self._context.notes[:3]))
+            raise InputError(
+                " ".join([f"{source_name} holds no graphs.", *self._context.notes[:3]])
+            )
         self._context.require_columns(source_name)
         if not self._has_edges:
             self._context.note("No graph has an edge.")

@@ -66,6 +66,8 @@ def _header_score(wanted: str | None, cells: list[str]) -> int:
         return int(find_column(cells, wanted) is not None)
     if first_match(cells, SMILES_NAMES):
         return 2
+    if any(len(cell) > 2 and SMILES_SHAPE.fullmatch(cell) for cell in cells):
+        return 0  # a molecule's row that happens to hold the word
     return int(any(re.search("(?i)smiles", cell) and len(cell) < 60 for cell in cells))
 
 
