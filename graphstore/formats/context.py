@@ -105,10 +105,10 @@ class Context:
             class_column = self._class_column(columns)
             others = [column for column in columns if column != class_column]
             if self.options.name_column is not None:
-                names = find_column(columns, self.options.name_column), None
+                name, id_ = find_column(columns, self.options.name_column), None
             else:
-                names = first_match(others, _NAME_COLUMNS), _id_column(others)
-            self._roles[columns] = _Roles(*names, class_column)
+                name, id_ = first_match(others, _NAME_COLUMNS), _id_column(others)
+            self._roles[columns] = _Roles(name, id_, class_column)
         return self._roles[columns]
 
     def _class_column(self, columns: tuple[str, ...]) -> str | None:

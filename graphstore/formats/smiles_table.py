@@ -22,6 +22,7 @@ from graphstore.formats.tables import SMILES_NAMES, Row, Table
 SMILES_SHAPE = re.compile(
     r"(?=[^-=#$:/\\().%\d<>])(\[[^][\s]+]|Cl|Br|[BCNOPSFIbcnops*\d=#$:/\\().%<>-])+"
 )
+_MENTION = re.compile(r"(?i)[^,;\t|]*smiles[^,;\t|]*")  # in one cell, not in an unsplit row
 
 
 def has_header(file: InputFile, wanted: str | None) -> bool:
@@ -68,7 +69,7 @@ def _header_score(wanted: str | None, cells: list[str]) -> int:
         return 2
     if any(len(cell) > 2 and SMILES_SHAPE.fullmatch(cell) for cell in cells):
         return 0  # a molecule's row that happens to hold the word
-    return int(any(re.search("(?i)smiles", cell) and len(cell) < 60 for cell in cells))
+    return int(any(len(cell) < 60 and _MENTION.fullmatch(cell) for cell in cells))
 
 
 def _named_column(table: Table, context: Context) -> str:
