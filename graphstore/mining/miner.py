@@ -106,6 +106,11 @@ class Miner:
             pass
         self._fetch(nodes)
 
+    def hold(self, name: str, values: np.ndarray) -> None:
+        """Give the shards a matrix of integers with a row for each graph."""
+        parts = np.split(values, RANGE_SIZE * np.arange(1, self.shards.ranges))
+        list(self.shards.run(Call(i, Shard.hold, (name, part)) for i, part in enumerate(parts)))
+
     def sum_by_pattern(self, nodes: np.ndarray, values: str) -> np.ndarray:
         """For each node, the sum over its occurrences of the values that the shards hold."""
         self.load(nodes)

@@ -86,6 +86,9 @@ class Shard:
             data, spans = self._reserve(0, int(nodes.max(initial=0)) + 1)
             return Pieces(data, spans.take(nodes))
 
+    def hold(self, name: str, values: np.ndarray) -> None:
+        self.values[name] = values
+
     def sum_by_pattern(self, nodes: np.ndarray, name: str) -> np.ndarray:
         """For each node, the exact sum of the named values over its occurrences."""
         values = np.ascontiguousarray(self.values[name], np.int64)

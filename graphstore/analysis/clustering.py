@@ -1,0 +1,71 @@
+"""Describing and saving clusters, whichever model found them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from graphstore.analysis.leading import leading_patterns
+from graphstore.analysis.materializing import materialize, materialize_if_cheap
+from graphstore.analysis.stored_tree import StoredTree
+from graphstore.storage import runs
+from graphstore.storage.runs import RunRow
+
+
+class Clustering(NamedTuple):
+    """A model's result, with its clusters in their final order."""
+
+    posteriors: np.ndarray  # (n, c)
+    log_ratios: np.ndarray  # (n, c)
+    patterns: np.ndarray  # nodes, in an order that does not depend on what the tree held
+    pattern_columns: dict[str, Any]  # more columns of `run_patterns`
+    cluster_columns: dict[str, Any]  # more columns of `clusters`
+
+
+def cluster_order(posteriors: np.ndarray) -> np.ndarray:
+    """The clusters by falling size. Those of equal size go by their first graph."""
+    members, count = posteriors.argmax(axis=1), posteriors.shape[1]
+    first_graph = np.full(count, len(members))
+    np.minimum.at(first_graph, members, np.arange(len(members)))
+    return np.lexsort((first_graph, -np.bincount(members, minlength=count)))
+
+
+@contextmanager
+def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> Iterator[Connection]:
+    """Finish a run, in one transaction to which the caller adds its model's own rows."""
+    members, count = clustering.posteriors.argmax(axis=1), clustering.posteriors.shape[1]
+    leading = leading_patterns(tree.miner, clustering.patterns, members, count)
+    results = _graph_rows(run, clustering, members)
+    sizes = np.bincount(members, minlength=count)
+    results["clusters"] = {"cluster": np.arange(count), "size": sizes, **clustering.cluster_columns}
+    with tree.database.writing() as connection:
+        tree.save(connection)
+        ids = tree.ids_of(clustering.patterns)
+        leading["pattern_id"] = tree.ids_of(leading["pattern_id"])
+        positions = {"position": np.arange(len(ids)), "pattern_id": ids}
+        results |= {"cluster_patterns": leading, "run_patterns": positions | clustering.pattern_columns}
+        runs.insert_results(connection, run, results)
+        supports = tree.miner.tree.nodes["support"][clustering.patterns]
+        materialize_if_cheap(connection, run.dataset, ids, supports)
+        materialize(connection, run.dataset, leading["pattern_id"])
+        runs.update_run(connection, run, status=runs.FINISHED, clusters=count, active_patterns=len(ids))
+        yield connection
+
+
+def _graph_rows(run: RunRow, clustering: Clustering, members: np.ndarray) -> dict[str, Any]:
+    graph_ids, count = np.array(run.dataset.graph_ids), clustering.posteriors.shape[1]
+    return {
+        "assignments": {
+            "graph_id": graph_ids,
+            "cluster": members,
+            "posterior": clustering.posteriors.max(axis=1),
+        },
+        "posteriors": {
+            "graph_id": np.repeat(graph_ids, count),
+            "cluster": np.tile(np.arange(count), len(graph_ids)),
+            "posterior": clustering.posteriors.ravel(),
+            "log_ratio": clustering.log_ratios.ravel(),
+        },
+    }

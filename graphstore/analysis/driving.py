@@ -1,0 +1,96 @@
+"""The life of a run: begun or taken up again, driven by one process, and marked at the end."""
+
+import warnings
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from graphstore import __version__
+from graphstore.analysis.options import as_json, check_count, check_name, flag
+from graphstore.analysis.resources import Resources
+from graphstore.errors import GraphstoreWarning, OptionError, StoreError
+from graphstore.storage import runs
+from graphstore.storage.database import Database
+from graphstore.storage.datasets import DatasetRow
+from graphstore.storage.locks import RunLock
+from graphstore.storage.runs import RunRow
+
+# Each has `carry_out(database, run, resources)`, which goes on from whatever the store holds
+# and ends by marking the run as finished. They load Numba, so they are imported late.
+_MODULE_OF_KIND = {"mine": "frequent", "fit": "fitting", "train": "training"}
+
+
+def begin(
+    database: Database,
+    dataset: DatasetRow,
+    name: str | None,
+    kind: str,
+    options: Any,
+    resources: Resources,
+) -> RunRow:
+    check_name("run", name)
+    with database.writing() as connection:
+        run = runs.insert_run(connection, dataset, name, kind, as_json(options), __version__)
+        lock = RunLock(database, run)  # before anyone can see the run
+    try:
+        return _drive(database, run, resources)
+    finally:
+        lock.release()
+
+
+def resume(database: Database, run: RunRow, resources: Resources, **limits: int | None) -> RunRow:
+    """Go on with a run, under limits that may be raised."""
+    lock = RunLock(database, run)
+    try:
+        with database.writing() as connection:
+            run = runs.find_run(connection, run.name)
+            options = _with_raised_limits(run, limits)
+            if run.status == runs.FINISHED and options == run.options:
+                return _with_warnings(run)
+            runs.delete_results(connection, run)
+            unknown = dict.fromkeys(("converged", "objective", "active_patterns", "winning_start"))
+            runs.update_run(connection, run, status=runs.RUNNING, options=options, **unknown)
+            run = runs.find_run(connection, run.name)
+        return _drive(database, run, resources)
+    finally:
+        lock.release()
+
+
+def _with_raised_limits(run: RunRow, limits: dict[str, int | None]) -> dict[str, Any]:
+    given = {option: int(value) for option, value in _checked(limits).items()}
+    for option, value in given.items():
+        if option not in run.options:
+            raise OptionError(f"{flag(option)} does not apply to a `{run.kind}` run.")
+        if value < run.options[option]:
+            raise OptionError(
+                f"Run {run.name!r} has {flag(option)} {run.options[option]}, "
+                "which `resume` can raise but not lower."
+            )
+    return run.options | given
+
+
+def _checked(limits: dict[str, int | None]) -> dict[str, int]:
+    for option, value in limits.items():
+        check_count(option, value)
+    return {option: value for option, value in limits.items() if value is not None}
+
+
+def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:
+    try:
+        module = import_module(f"graphstore.analysis.{_MODULE_OF_KIND[run.kind]}")
+        module.carry_out(database, run, resources)
+    except BaseException as error:
+        status = runs.FAILED if isinstance(error, Exception) else runs.INTERRUPTED
+        # Without this mark the run still shows as interrupted, so it is not worth a wait.
+        with suppress(StoreError), database.writing(wait=False) as connection:
+            if runs.find_run(connection, run.name).status == runs.RUNNING:
+                runs.update_run(connection, run, status=status)
+        raise
+    with database.reading() as connection:
+        return _with_warnings(runs.find_run(connection, run.name))
+
+
+def _with_warnings(run: RunRow) -> RunRow:
+    for message in run.summary.get("warnings", ()):
+        warnings.warn(message, GraphstoreWarning, stacklevel=5)
+    return run

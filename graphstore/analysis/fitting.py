@@ -1,0 +1,118 @@
+"""A `fit` run: EM from each start, one transaction for each iteration. Resuming is the same loop."""
+
+import math
+import time
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from graphstore.analysis import fit_starts
+from graphstore.analysis.fit_advice import warnings_about
+from graphstore.analysis.fit_options import FitOptions
+from graphstore.analysis.fit_problem import FitProblem, with_size_limit
+from graphstore.analysis.fit_results import save_results
+from graphstore.analysis.fit_starts import Outcome
+from graphstore.analysis.options import as_json
+from graphstore.analysis.resources import Resources
+from graphstore.analysis.states import decode_state, encode_state
+from graphstore.analysis.stored_tree import open_tree
+from graphstore.models import mixture
+from graphstore.models.mixture import Parameters
+from graphstore.storage import runs
+from graphstore.storage.database import Database
+from graphstore.storage.runs import RunRow, StartRow
+
+
+def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
+    options = FitOptions(**run.options)
+    floor = mixture.support_floor(options.lambda_, run.dataset.graphs)
+    # Loaded now, because a limit on threads binds only the libraries that are there already.
+    import sklearn.cluster  # noqa: F401
+
+    with open_tree(database, run.dataset, floor, resources) as tree, threadpool_limits(1):
+        started = time.perf_counter()
+        problem = FitProblem(tree, with_size_limit(options, tree))
+        loop = _Loop(run, problem, resources, started)
+        outcomes: list[Outcome] = []
+        for kind in (kinds := fit_starts.schedule(problem)):
+            resources.report("Fitting", len(outcomes), len(kinds))
+            outcomes.append(loop.finish_start(kind, outcomes))
+        best = fit_starts.winner(outcomes)
+        start = loop.starts[best.start]
+        resources.report("Describing the clusters")
+        warnings = warnings_about(problem, best.parameters, start, resources)
+        save_results(run, problem, best.parameters, start, warnings)
+
+
+class _Loop:
+    def __init__(
+        self, run: RunRow, problem: FitProblem, resources: Resources, started: float
+    ) -> None:
+        self._run, self._problem, self._resources, self._clock = run, problem, resources, started
+        self._options, self._tree = problem.options, problem.tree
+        with self._tree.database.writing() as connection:
+            runs.update_run(connection, run, options=as_json(self._options))
+            self.starts = runs.read_starts(connection, run)
+
+    def finish_start(self, kind: str, earlier: list[Outcome]) -> Outcome:
+        """Iterate until the start converges or reaches the limit, from where it stands."""
+        evidence = fit_starts.evidence_for(self._problem, kind)
+        start = self.starts.get(len(earlier))
+        if start is None:
+            fit_starts.begin(self._problem, kind, earlier)
+            start = StartRow(len(earlier), kind, evidence.graphs, 0, -math.inf, False, b"")
+        else:
+            parameters = self._parameters_of(start)
+            if not self._is_over(start):
+                evidence.expect(parameters)
+        while not self._is_over(start):
+            parameters, objective = mixture.em_step(
+                evidence, self._options.lambda_, not self._options.as_published
+            )
+            start = self._commit(start, parameters, objective)
+        return Outcome(start.start, kind, parameters, start.objective)
+
+    def _is_over(self, start: StartRow) -> bool:
+        return bool(start.converged or start.iterations >= self._options.max_iterations)
+
+    def _parameters_of(self, start: StartRow) -> Parameters:
+        parameters = Parameters(**decode_state(start.state))
+        return parameters._replace(patterns=self._tree.nodes_of(parameters.patterns))
+
+    def _commit(self, before: StartRow, parameters: Parameters, objective: float) -> StartRow:
+        gain = objective - before.objective
+        with self._tree.database.writing() as connection:
+            self._tree.save(connection)
+            stored = parameters._replace(patterns=self._tree.ids_of(parameters.patterns))
+            start = self.starts[before.start] = replace(
+                before,
+                iterations=before.iterations + 1,
+                objective=objective,
+                converged=gain <= self._options.tolerance * max(1, abs(objective)),
+                state=encode_state(stored._asdict()),
+            )
+            if outdated := self._drop_derived_after(start):
+                runs.delete_starts(connection, self._run, outdated)
+            runs.record_iteration(connection, self._run, start, **self._figures(parameters))
+        return start
+
+    def _drop_derived_after(self, start: StartRow) -> list[int]:
+        """A raised limit lets an earlier start go on, which outdates those made from it."""
+        outdated = [
+            later.start
+            for later in self.starts.values()
+            if later.start > start.start and later.kind in fit_starts.DERIVED
+        ]
+        for number in outdated:
+            del self.starts[number]
+        return outdated
+
+    def _figures(self, parameters: Parameters) -> dict[str, float]:
+        visited, self._tree.miner.visited = self._tree.miner.visited, 0
+        before, self._clock = self._clock, time.perf_counter()
+        return {
+            "active_patterns": len(parameters.patterns),
+            "nodes_visited": visited,
+            "nodes_created": self._tree.take_created(),
+            "seconds": self._clock - before,
+        }

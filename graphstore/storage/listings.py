@@ -1,0 +1,76 @@
+"""The rows behind the listings."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from graphstore.storage.datasets import DatasetRow
+from graphstore.storage.runs import RunRow
+
+Row = dict[str, Any]
+
+
+def dataset_summaries(connection: Connection, name: str | None = None) -> list[Row]:
+    query = "SELECT * FROM v_datasets WHERE ?1 IS NULL OR dataset = ?1"
+    return _rows(connection, query, name)
+
+
+def class_sizes(connection: Connection, dataset: DatasetRow) -> list[Row]:
+    query = """SELECT class, count(*) AS size FROM graphs
+        WHERE id BETWEEN ? AND ? AND class IS NOT NULL GROUP BY class ORDER BY size DESC, class"""
+    return _rows(connection, query, dataset.graph_ids[0], dataset.graph_ids[-1])
+
+
+def skipped(connection: Connection, dataset: DatasetRow) -> list[Row]:
+    query = "SELECT source_file, source_row, text, reason FROM skipped WHERE dataset_id = ?"
+    return _rows(connection, query, dataset.id)
+
+
+def iterations(connection: Connection, run: RunRow) -> list[Row]:
+    query = "SELECT * FROM v_iterations WHERE run = ? ORDER BY start, iteration"
+    return _rows(connection, query, run.name)
+
+
+def clusters(connection: Connection, run: RunRow) -> list[Row]:
+    return _rows(connection, "SELECT * FROM v_clusters WHERE run = ? ORDER BY cluster", run.name)
+
+
+def assignments(
+    connection: Connection, run: RunRow, cluster: int | None, limit: int | None
+) -> list[Row]:
+    query = """SELECT * FROM v_assignments WHERE run = ?1 AND (?2 IS NULL OR cluster = ?2)
+        ORDER BY graph_id LIMIT coalesce(?3, -1)"""
+    return _rows(connection, query, run.name, cluster, limit)
+
+
+def run_patterns(connection: Connection, run: RunRow, limit: int | None) -> list[Row]:
+    """By falling score or, where there is none, by falling support."""
+    query = """SELECT pattern_id, vertices, edges, support, score, weight, closed
+        FROM run_patterns JOIN nodes ON id = pattern_id WHERE run_id = ?
+        ORDER BY score DESC, iif(score IS NULL, support, 0) DESC, position LIMIT coalesce(?, -1)"""
+    return _with_codes(connection, query, run.id, limit)
+
+
+def cluster_patterns(
+    connection: Connection, run: RunRow, cluster: int | None, limit: int | None
+) -> list[Row]:
+    """The first `limit` leading patterns of one cluster, or of each."""
+    query = """SELECT cluster, rank, pattern_id, vertices, edges, support, score, weight, closed,
+            frequency_inside, frequency_outside
+        FROM cluster_patterns JOIN run_patterns USING (run_id, pattern_id)
+            JOIN nodes ON id = pattern_id
+        WHERE run_id = ?1 AND (?2 IS NULL OR cluster = ?2) AND (?3 IS NULL OR rank <= ?3)
+        ORDER BY cluster, rank"""
+    return _with_codes(connection, query, run.id, cluster, limit)
+
+
+def _with_codes(connection: Connection, query: str, *parameters: Any) -> list[Row]:
+    """Codes are costly, so they are looked up only for the rows that remain."""
+    code = "(SELECT code FROM v_tree WHERE v_tree.pattern_id = listed.pattern_id)"
+    return _rows(connection, f"SELECT *, {code} AS code FROM ({query}) AS listed", *parameters)
+
+
+def _rows(connection: Connection, query: str, *parameters: Any) -> list[Row]:
+    result = connection.exec_driver_sql(query, parameters)
+    names = list(result.keys())
+    return [dict(zip(names, row, strict=True)) for row in result.all()]
