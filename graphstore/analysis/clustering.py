@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from graphstore.analysis.leading import leading_patterns
+from graphstore.analysis.describe.leading import leading_patterns
 from graphstore.analysis.materializing import materialize, materialize_if_cheap
 from graphstore.analysis.stored_tree import StoredTree
 from graphstore.storage import runs
@@ -45,12 +45,17 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
         ids = tree.ids_of(clustering.patterns)
         leading["pattern_id"] = tree.ids_of(leading["pattern_id"])
         positions = {"position": np.arange(len(ids)), "pattern_id": ids}
-        results |= {"cluster_patterns": leading, "run_patterns": positions | clustering.pattern_columns}
+        results |= {
+            "cluster_patterns": leading,
+            "run_patterns": positions | clustering.pattern_columns,
+        }
         runs.insert_results(connection, run, results)
         supports = tree.miner.tree.nodes["support"][clustering.patterns]
         materialize_if_cheap(connection, run.dataset, ids, supports)
         materialize(connection, run.dataset, leading["pattern_id"])
-        runs.update_run(connection, run, status=runs.FINISHED, clusters=count, active_patterns=len(ids))
+        runs.update_run(
+            connection, run, status=runs.FINISHED, clusters=count, active_patterns=len(ids)
+        )
         yield connection
 
 

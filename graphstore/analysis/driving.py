@@ -5,19 +5,20 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from graphstore import __version__
 from graphstore.analysis.options import as_json, check_count, check_name, flag
 from graphstore.analysis.resources import Resources
 from graphstore.errors import GraphstoreWarning, OptionError, StoreError
+from graphstore.execution.recovery import again_after_loss
 from graphstore.storage import runs
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.locks import RunLock
 from graphstore.storage.runs import RunRow
+from graphstore.version import __version__
 
 # Each has `carry_out(database, run, resources)`, which goes on from whatever the store holds
 # and ends by marking the run as finished. They load Numba, so they are imported late.
-_MODULE_OF_KIND = {"mine": "frequent", "fit": "fitting", "train": "training"}
+_MODULE_OF_KIND = {"mine": "frequent", "fit": "fit.loop", "train": "train.loop"}
 
 
 def begin(
@@ -78,7 +79,7 @@ def _checked(limits: dict[str, int | None]) -> dict[str, int]:
 def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:
     try:
         module = import_module(f"graphstore.analysis.{_MODULE_OF_KIND[run.kind]}")
-        module.carry_out(database, run, resources)
+        again_after_loss(lambda: module.carry_out(database, _current(database, run), resources))
     except BaseException as error:
         status = runs.FAILED if isinstance(error, Exception) else runs.INTERRUPTED
         # Without this mark the run still shows as interrupted, so it is not worth a wait.
@@ -86,8 +87,12 @@ def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:
             if runs.find_run(connection, run.name).status == runs.RUNNING:
                 runs.update_run(connection, run, status=status)
         raise
+    return _with_warnings(_current(database, run))
+
+
+def _current(database: Database, run: RunRow) -> RunRow:
     with database.reading() as connection:
-        return _with_warnings(runs.find_run(connection, run.name))
+        return runs.find_run(connection, run.name)
 
 
 def _with_warnings(run: RunRow) -> RunRow:

@@ -19,4 +19,6 @@ def decode_state(state: bytes) -> dict[str, np.ndarray]:
         with np.load(io.BytesIO(state), allow_pickle=False) as arrays:
             return dict(arrays)
     except (zipfile.BadZipFile, ValueError, EOFError, OSError) as error:
-        raise StoreError("A run's saved state is damaged. Restore the store from a backup.") from error
+        raise StoreError(
+            "A run's saved state is damaged. Restore the store from a backup."
+        ) from error

@@ -42,7 +42,9 @@ def open_tree(
     def read_range(index: int) -> PackedGraphs:
         resources.report("Loading graphs", index, dataset.ranges)
         with database.reading() as connection:
-            return datasets.read_range(connection, dataset, index).relabelled(vertex.ranks, edge.ranks)
+            return datasets.read_range(connection, dataset, index).relabelled(
+                vertex.ranks, edge.ranks
+            )
 
     shards = open_shards(read_range, dataset.ranges, resources.threads, resources.scheduler)
     with closing(shards):

@@ -13,7 +13,9 @@ def matches(pattern: Graph, graph: Graph) -> Iterator[tuple[int, ...]]:
     image: dict[int, int] = {}
 
     def candidates(vertex: int) -> Iterator[int]:
-        anchors = [(image[other], label) for other, label in wanted[vertex].items() if other in image]
+        anchors = [
+            (image[other], label) for other, label in wanted[vertex].items() if other in image
+        ]
         pool = present[anchors[0][0]] if anchors else range(len(graph.vertex_labels))
         used = set(image.values())
         return (

@@ -4,10 +4,12 @@ Numba's cache does not notice a change to a callee in another file. Kernels that
 therefore share a file; the exception is `varint`, which is the stored format and cannot change.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,3 +27,21 @@ def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
     options = _OPTIONS | {"cache": False, "forceinline": True}
     return cast(Function, njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)(function))
+
+
+class _CompileNotice(event.Listener):
+    """Numba sends this event only for a kernel that is not in its cache."""
+
+    given = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        ours = compiling.data["dispatcher"].py_func.__module__.startswith("graphstore.")
+        if ours and not self.given:
+            self.given = True
+            logging.getLogger("graphstore").warning("Compiling the miner, once for this install.")
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

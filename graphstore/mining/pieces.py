@@ -1,4 +1,4 @@
-"""Between the workers' pieces (many nodes, one range) and the store's arrays (one node, all ranges).
+"""Between workers' pieces (many nodes, one range) and the store's arrays (one node, all ranges).
 
 A stored array is, for each range in turn, the length of its piece as a varint and then the piece.
 """

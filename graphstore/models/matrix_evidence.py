@@ -9,7 +9,9 @@ from graphstore.models.mixture import Parameters, Tallies, in_units, posteriors_
 class MatrixEvidence:
     """For up to 2**21 graphs: sums of posteriors are then exact in floating point too."""
 
-    def __init__(self, presence: sparse.csr_array, patterns: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self, presence: sparse.csr_array, patterns: np.ndarray, weights: np.ndarray
+    ) -> None:
         self.graphs: int = presence.shape[0]
         self._presence = presence.astype(float)
         self._patterns, self._weights = patterns, weights

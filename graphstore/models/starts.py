@@ -39,7 +39,9 @@ class Starts:
         return PCA(count, svd_solver="arpack", random_state=0).fit_transform(self._features)
 
 
-def _kmeans(points: np.ndarray, clusters: int, rng: np.random.Generator, runs: int = 1) -> np.ndarray:
+def _kmeans(
+    points: np.ndarray, clusters: int, rng: np.random.Generator, runs: int = 1
+) -> np.ndarray:
     from sklearn.cluster import KMeans
 
     with warnings.catch_warnings(action="ignore"):

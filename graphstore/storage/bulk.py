@@ -48,7 +48,8 @@ def select_columns(
     """The columns of a query whose values are all numbers."""
     result = connection.exec_driver_sql(query, parameters)
     names = list(result.keys())
-    rows = np.fromiter(result.cursor, [(name, dtype) for name in names])
+    cursor: Any = result.cursor
+    rows = np.fromiter(cursor, [(name, dtype) for name in names])
     result.close()
     return {name: rows[name].copy() for name in names}
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,16 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def remove_if_unused(self) -> None:
+        """Close the store, and delete it if it has no dataset and no one else has it open."""
+        self.close()
+        with suppress(sqlite3.Error), closing(self._connect()) as connection:
+            # Leaving WAL takes the only connection; the lock is then held until closing.
+            connection.executescript("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE")
+            if not connection.execute("SELECT 1 FROM datasets").fetchone():
+                connection.execute("PRAGMA journal_mode = MEMORY")
+                self.location.unlink(missing_ok=True)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from itertools import count
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -136,7 +136,9 @@ class DatasetWriter:
         }
         insert_columns(self._connection, tables.properties, properties)
 
-    def _write_structure(self, records: list[Record], ids: np.ndarray, packed: PackedGraphs) -> None:
+    def _write_structure(
+        self, records: list[Record], ids: np.ndarray, packed: PackedGraphs
+    ) -> None:
         sizes = np.diff(packed.vertex_start)
         vertices: dict[str, Any] = {
             "graph_id": np.repeat(ids, sizes),
@@ -147,7 +149,7 @@ class DatasetWriter:
             vertices["name"] = [
                 name
                 for record in records
-                for name in record.graph.vertex_ids or [None] * len(record.graph.vertex_labels)
+                for name in record.graph.vertex_ids or repeat(None, len(record.graph.vertex_labels))
             ]
         insert_columns(self._connection, tables.vertices, vertices)
         edges = {
@@ -156,7 +158,9 @@ class DatasetWriter:
             "target": np.maximum(packed.edge_sources, packed.edge_targets),
             "label": packed.edge_labels,
         }
-        order = np.argsort(edges["graph_id"] << 32 | edges["source"].astype(int) << 16 | edges["target"])
+        order = np.argsort(
+            edges["graph_id"] << 32 | edges["source"].astype(int) << 16 | edges["target"]
+        )
         insert_columns(self._connection, tables.edges, {k: v[order] for k, v in edges.items()})
 
 

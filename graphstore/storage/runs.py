@@ -17,7 +17,14 @@ from graphstore.storage.datasets import DatasetRow, all_datasets, find_dataset
 RUNNING, INTERRUPTED, FAILED, FINISHED = "running", "interrupted", "failed", "finished"
 
 _JSON_COLUMNS = ("options", "summary")
-_RESULTS = ("clusters", "run_patterns", "parameters", "cluster_patterns", "assignments", "posteriors")
+_RESULTS = (
+    "clusters",
+    "run_patterns",
+    "parameters",
+    "cluster_patterns",
+    "assignments",
+    "posteriors",
+)
 
 
 @dataclass(frozen=True)
@@ -127,6 +134,17 @@ def credit_nodes(connection: Connection, run: RunRow, start: StartRow, created: 
 def delete_starts(connection: Connection, run: RunRow, numbers: list[int]) -> None:
     starts = tables.starts
     connection.execute(delete(starts).filter_by(run_id=run.id).where(starts.c.start.in_(numbers)))
+
+
+def write_arrays(connection: Connection, run: RunRow, name: str, arrays: bytes) -> None:
+    """Keep what a run needs beyond its rows, in place of what had this name."""
+    row = {"run_id": run.id, "name": name, "arrays": arrays}
+    connection.execute(insert(tables.run_arrays).prefix_with("OR REPLACE"), row)
+
+
+def read_arrays(connection: Connection, run: RunRow, name: str) -> bytes | None:
+    query = select(tables.run_arrays.c.arrays).filter_by(run_id=run.id, name=name)
+    return connection.scalar(query)
 
 
 def delete_results(connection: Connection, run: RunRow) -> None:

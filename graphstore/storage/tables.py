@@ -35,6 +35,7 @@ runs = _table(
     winning_start summary created_at""",
 )
 starts = _table("starts", "run_id start kind graphs iterations objective converged state")
+run_arrays = _table("run_arrays", "run_id name arrays")
 iterations = _table(
     "iterations",
     "run_id start iteration objective active_patterns nodes_visited nodes_created seconds",

@@ -153,6 +153,13 @@ CREATE TABLE starts (
     PRIMARY KEY (run_id, start)
 ) STRICT;
 
+CREATE TABLE run_arrays (
+    {_OF_RUN},
+    name TEXT NOT NULL,
+    arrays BLOB NOT NULL, -- as the state of a start
+    PRIMARY KEY (run_id, name)
+) STRICT;
+
 CREATE TABLE iterations (
     run_id INTEGER NOT NULL,
     start INTEGER NOT NULL,

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from graphstore.analysis import fit_starts
-from graphstore.analysis.fit_options import default_lambda
-from graphstore.analysis.fit_problem import FitProblem
+from graphstore.analysis.fit import starts as fit_starts
+from graphstore.analysis.fit.options import default_lambda
+from graphstore.analysis.fit.problem import FitProblem
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.stored_tree import open_tree
 from graphstore.errors import LimitError

@@ -45,7 +45,9 @@ class TreeEvidence:
         """The paper's weighted search: all active patterns within the limits, with weight 1."""
         list(on_each(self._miner.shards, _add_bound_terms, self.sizes, self.graphs))
         judge = partial(mixture.judge, sizes=self.sizes, graphs=self.graphs, lambda_=lambda_)
-        nodes, sums = weighted_search(self._miner, self._limits, self._budget, _WITH_BOUND_TERMS, judge)
+        nodes, sums = weighted_search(
+            self._miner, self._limits, self._budget, _WITH_BOUND_TERMS, judge
+        )
         return self._tallies(nodes, np.ones(len(nodes)), sums[:, : len(self.sizes)])
 
     def sums(self, nodes: np.ndarray) -> np.ndarray:
@@ -90,8 +92,14 @@ def _log_ratios(
 
 
 def _expect(
-    shard: Shard, nodes: np.ndarray, slopes: sparse.csr_array, offsets: np.ndarray, mixing: np.ndarray
+    shard: Shard,
+    nodes: np.ndarray,
+    slopes: sparse.csr_array,
+    offsets: np.ndarray,
+    mixing: np.ndarray,
 ) -> tuple[np.ndarray, float]:
-    posteriors, likelihood = mixture.posteriors_of(_log_ratios(shard, nodes, slopes, offsets), mixing)
+    posteriors, likelihood = mixture.posteriors_of(
+        _log_ratios(shard, nodes, slopes, offsets), mixing
+    )
     shard.values[_POSTERIORS] = mixture.in_units(posteriors)
     return shard.values[_POSTERIORS].sum(axis=0), likelihood

@@ -1,4 +1,4 @@
-"""A `fit` run: EM from each start, one transaction for each iteration. Resuming is the same loop."""
+"""A `fit` run: EM from each start, a transaction for each iteration. Resuming is the same loop."""
 
 import math
 import time
@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
-from graphstore.analysis import fit_starts
-from graphstore.analysis.fit_advice import warnings_about
-from graphstore.analysis.fit_options import FitOptions
-from graphstore.analysis.fit_problem import FitProblem, with_size_limit
-from graphstore.analysis.fit_results import save_results
-from graphstore.analysis.fit_starts import Outcome
+from graphstore.analysis.fit import starts as fit_starts
+from graphstore.analysis.fit.advice import warnings_about
+from graphstore.analysis.fit.options import FitOptions
+from graphstore.analysis.fit.problem import FitProblem, with_size_limit
+from graphstore.analysis.fit.results import save_results
+from graphstore.analysis.fit.starts import Outcome
 from graphstore.analysis.options import as_json
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.states import decode_state, encode_state

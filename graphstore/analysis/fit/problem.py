@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphstore.analysis.fit_options import FitOptions
+from graphstore.analysis.fit.options import FitOptions
+from graphstore.analysis.fit.tree_evidence import TreeEvidence
 from graphstore.analysis.stored_tree import StoredTree
-from graphstore.analysis.tree_evidence import TreeEvidence
 from graphstore.mining.records import Limits
 from graphstore.mining.search import Budget, frequent_patterns, largest_size
 from graphstore.models.matrix_evidence import MatrixEvidence
@@ -73,7 +73,8 @@ class FitProblem:
 
 
 def _distinct_varying_columns(presence: sparse.csr_array) -> np.ndarray:
-    columns, first_of = presence.tocsc(), {}
+    columns = presence.tocsc()
+    first_of: dict[bytes, int] = {}
     for column, rows in enumerate(np.split(columns.indices, columns.indptr[1:])[:-1]):
         if 0 < len(rows) < presence.shape[0]:
             first_of.setdefault(rows.tobytes(), column)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphstore.analysis.fit_problem import SAMPLE_SIZE, FitProblem
+from graphstore.analysis.fit.problem import SAMPLE_SIZE, FitProblem
 from graphstore.models import mixture
 from graphstore.models.mixture import Evidence, Parameters
 

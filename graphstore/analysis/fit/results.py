@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphstore.analysis.clustering import Clustering, cluster_order, save_clustering
-from graphstore.analysis.fit_problem import FitProblem
+from graphstore.analysis.fit.problem import FitProblem
 from graphstore.models import mixture
 from graphstore.models.mixture import Parameters
 from graphstore.storage import runs

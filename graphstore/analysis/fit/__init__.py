@@ -1,0 +1,1 @@
+"""A `fit` run: the mixture, on the stored tree."""

@@ -1,0 +1,93 @@
+"""Patterns as users see them: in their own labels, with their graphs and matches."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from graphstore.analysis.materializing import graph_ids_of
+from graphstore.graphs.code import code_graph
+from graphstore.graphs.graph import Graph, Record
+from graphstore.graphs.matching import matches
+from graphstore.graphs.notation import pattern_text, smarts
+from graphstore.storage import datasets, nodes
+from graphstore.storage.database import Database
+from graphstore.storage.datasets import DatasetRow
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    """A connected subgraph. `code` identifies it, and `text` is for reading.
+
+    `cluster`, `rank` and the frequencies are set for a cluster's leading patterns; a `lacking`
+    one is notably rare in the cluster. `weight` is its vote in the model, and 0 for a pattern
+    that only explains.
+    """
+
+    cluster: int | None = None
+    rank: int | None = None
+    pattern_id: int
+    text: str
+    code: str
+    vertices: int
+    edges: int
+    support: int
+    score: float | None = None
+    weight: float | None = None
+    closed: bool | None = None
+    frequency_inside: float | None = None
+    frequency_outside: float | None = None
+    lacking: bool | None = None
+    _graph: Graph = field(repr=False, compare=False)
+    _dataset: DatasetRow = field(repr=False, compare=False)
+    _database: Database = field(repr=False, compare=False)
+
+    @property
+    def smarts(self) -> str | None:
+        """SMARTS that match the molecules with this pattern. None for other graphs."""
+        return smarts(self._graph, self._dataset.rich) if self._dataset.kind == "molecule" else None
+
+    def to_networkx(self) -> "nx.Graph":
+        """Vertices are numbered as in `code`, and labels are in the attribute "label"."""
+        from graphstore.formats.writing import to_networkx
+
+        return to_networkx(Record(self._graph, name=self.code))
+
+    def graph_ids(self) -> list[int]:
+        """The graphs that contain the pattern, in rising order."""
+        with self._database.reading() as connection:
+            return list(graph_ids_of(connection, self._dataset, [self.pattern_id])[0].tolist())
+
+    def embeddings(self, graph: str | int, limit: int | None = None) -> list[tuple[str, ...]]:
+        """Each match in a graph, given by name or id: its vertex id for each pattern vertex."""
+        with self._database.reading() as connection:
+            graph_id = datasets.find_graph(connection, self._dataset, graph)
+            (record,) = datasets.read_records(connection, self._dataset, [graph_id])
+        ids = record.graph.vertex_ids or [str(v) for v in range(len(record.graph.vertex_labels))]
+        found = islice(matches(self._graph, record.graph), limit)
+        return [tuple(ids[vertex] for vertex in match) for match in found]
+
+    def _repr_svg_(self) -> str:
+        from graphstore.drawing.pictures import draw_pattern
+
+        return draw_pattern(self._graph, self._dataset.kind, self._dataset.rich)
+
+
+def patterns_of(
+    database: Database, dataset: DatasetRow, rows: list[dict[str, Any]]
+) -> list[Pattern]:
+    """Records for the rows of a listing."""
+    with database.reading() as connection:
+        codes = nodes.read_codes(connection, dataset, [row["pattern_id"] for row in rows])
+    patterns = []
+    for row, graph in zip(rows, map(code_graph, codes), strict=True):
+        flags: dict[str, Any] = {
+            name: bool(row[name]) for name in ("closed", "lacking") if row.get(name) is not None
+        }
+        text = pattern_text(graph, dataset.kind, dataset.rich)
+        patterns.append(
+            Pattern(**row | flags, text=text, _graph=graph, _dataset=dataset, _database=database)
+        )
+    return patterns

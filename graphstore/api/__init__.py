@@ -1,0 +1,1 @@
+"""The Python API: a store, its datasets and their runs."""

@@ -1,0 +1,30 @@
+"""`demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from graphstore.cli import common
+from graphstore.cli.output import Format, note
+from graphstore.cli.results import show_run
+
+commands = Typer()
+
+
+@commands.command()
+def demo(
+    store: Annotated[Path, Argument(metavar="[STORE]", help="The store to use.")] = Path("demo.db"),
+) -> None:
+    """Cluster a bundled sample of 60 drugs, and show each cluster's substructures.
+
+    Example: graphstore demo
+    """
+    from graphstore.analysis import importing
+    from graphstore.analysis.demo import fit_sample
+
+    with importing.open_or_create(store) as database:
+        with common.working() as resources:
+            run = fit_sample(database, resources)
+        show_run(database, run, Format.TABLE)
+    note(f"\nGo on with: graphstore assignments {store}")

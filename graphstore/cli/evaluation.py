@@ -1,0 +1,5 @@
+"""`evaluate` and `compare`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`explain` and `predict`."""
+
+from typer import Typer
+
+commands = Typer()

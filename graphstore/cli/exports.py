@@ -1,0 +1,5 @@
+"""`export`, `materialize` and `sql`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,140 @@
+"""The listings."""
+
+from dataclasses import fields
+from typing import Annotated, Any
+
+from typer import Option, Typer
+
+from graphstore.analysis.records import Assignment, Cluster, Iteration, as_row
+from graphstore.cli import common
+from graphstore.cli.output import Format, note, show_rows
+
+commands = Typer()
+
+_PATTERNS_IN_TABLE = 30
+_OF_A_CLUSTER = ("cluster", "rank", "frequency_inside", "frequency_outside", "lacking")
+
+
+def _columns(kind: Any) -> list[str]:
+    return [f.name.replace("class_name", "class") for f in fields(kind) if f.name[0] != "_"]
+
+
+@commands.command()
+def datasets(store: common.StorePath, format_: common.OutputFormat = Format.TABLE) -> None:
+    """List the datasets.
+
+    Example: graphstore datasets study.db
+    """
+    from graphstore.analysis import queries
+
+    with common.opened(store) as database:
+        show_rows(queries.dataset_summaries(database), format_)
+
+
+@commands.command()
+def runs(
+    store: common.StorePath,
+    dataset: common.DatasetName = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """List the runs, with their status.
+
+    Example: graphstore runs study.db
+    """
+    from graphstore.analysis import queries
+
+    with common.opened(store) as database:
+        show_rows(queries.run_summaries(database, dataset), format_)
+
+
+@commands.command()
+def iterations(
+    store: common.StorePath,
+    run: common.RunName = None,
+    dataset: common.DatasetName = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """List a run's EM steps, for every start.
+
+    Example: graphstore iterations study.db --format csv
+    """
+    from graphstore.analysis import queries
+
+    with common.opened_run(store, run, dataset) as (database, found):
+        rows = list(map(as_row, queries.iterations(database, found)))
+    show_rows(rows, format_, _columns(Iteration))
+
+
+@commands.command()
+def clusters(
+    store: common.StorePath,
+    run: common.RunName = None,
+    dataset: common.DatasetName = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """List a run's clusters.
+
+    Example: graphstore clusters study.db
+    """
+    from graphstore.analysis import queries
+
+    with common.opened_run(store, run, dataset) as (database, found):
+        rows = list(map(as_row, queries.clusters(database, found)))
+    in_table = ["cluster", "name", "class", "size", "cohesion", "diffuse", "core"]
+    show_rows(rows, format_, _columns(Cluster), in_table)
+
+
+@commands.command()
+def assignments(
+    store: common.StorePath,
+    cluster: common.ClusterNumber = None,
+    limit: common.Limit = None,
+    run: common.RunName = None,
+    dataset: common.DatasetName = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """List each graph's cluster.
+
+    Example: graphstore assignments study.db --format csv > clusters.csv
+    """
+    from graphstore.analysis import queries
+
+    with common.opened_run(store, run, dataset) as (database, found):
+        rows = queries.assignment_rows(database, found, cluster, limit)
+    show_rows(rows, format_, _columns(Assignment), _columns(Assignment))
+
+
+@commands.command()
+def patterns(
+    store: common.StorePath,
+    cluster: Annotated[
+        int | None, Option(metavar="K", help="The leading patterns of this cluster.")
+    ] = None,
+    leading: Annotated[
+        bool, Option("--leading", help="The leading patterns of every cluster.")
+    ] = False,
+    closed: Annotated[bool, Option("--closed", help="Only closed patterns.")] = False,
+    limit: common.Limit = None,
+    run: common.RunName = None,
+    dataset: common.DatasetName = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """List a run's patterns by score or support, or the leading patterns of its clusters.
+
+    Example: graphstore patterns study.db --cluster 2
+    """
+    from graphstore.analysis import queries
+    from graphstore.analysis.patterns import Pattern
+
+    with common.opened_run(store, run, dataset) as (database, found):
+        if leading or cluster is not None:
+            listed = queries.leading_patterns(database, found, cluster, limit, closed)
+            columns, in_table = _columns(Pattern), [*_OF_A_CLUSTER, "pattern_id", "text"]
+        else:
+            cut = _PATTERNS_IN_TABLE if limit is None and format_ == Format.TABLE else None
+            listed = queries.run_patterns(database, found, cut or limit, closed)
+            if len(listed) == cut:
+                note(f"The first {cut} patterns. For more, give --limit or another --format.")
+            columns = [name for name in _columns(Pattern) if name not in _OF_A_CLUSTER]
+            in_table = ["pattern_id", "edges", "support", "score", "weight", "text"]
+    show_rows(list(map(as_row, listed)), format_, columns, in_table)

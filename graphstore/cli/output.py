@@ -1,0 +1,132 @@
+"""Results to stdout, and everything else to stderr. Users' text stays text in each format."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Any
+
+from graphstore.graphs.notation import printable
+
+Row = Mapping[str, Any]
+
+# A spreadsheet would take such a cell for a formula, unless it is a plain number.
+_FORMULA = re.compile(r"(?![-+][\d.]+([eE][-+]?\d+)?$)(\s*[-+=@]|[\t\r])")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+def note(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def show_rows(
+    rows: Sequence[Row],
+    format_: Format,
+    columns: Sequence[str] | None = None,
+    in_table: Sequence[str] | None = None,
+) -> None:
+    """`columns` head a listing that may be empty. A table has only the filled of `in_table`."""
+    columns = columns or (list(rows[0]) if rows else [])
+    if format_ == Format.JSON:
+        lines = (json.dumps({name: _finite(row[name]) for name in columns}) for row in rows)
+        print("[" + ",\n ".join(lines) + "]")
+    elif format_ == Format.CSV:
+        writer = csv.writer(sys.stdout)
+        writer.writerow(map(_csv_cell, columns))
+        writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
+    elif in_table and rows:
+        _show_table(rows, [name for name in in_table if any(r[name] is not None for r in rows)])
+    else:
+        _show_table(rows, in_table or columns)
+
+
+def show_summary(summary: Row, format_: Format) -> None:
+    if format_ == Format.JSON:
+        print(json.dumps(_finite(summary), indent=2))
+    elif format_ == Format.CSV:
+        show_rows([summary], format_)
+    else:
+        shown = {
+            printable(k): _table_cell(v) for k, v in summary.items() if v not in (None, [], {})
+        }
+        width = max(map(len, shown))
+        print("\n".join(f"{name:<{width}}  {value}" for name, value in shown.items()))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Any]:
+    """A listener for `Resources`, which draws on a terminal, and is silent elsewhere."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    text, count = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[count]}")
+    console = Console(stderr=True)
+    options: dict[str, Any] = {"transient": True, "disable": not console.is_terminal}
+    bar = Progress(text, BarColumn(), count, TimeElapsedColumn(), console=console, **options)
+    tasks: dict[str, Any] = {}
+
+    def report(stage: str, done: int, total: int | None) -> None:
+        figure = f"{done:,} of {total:,}" if total else f"{done:,}" * (done > 0)
+        if stage not in tasks:
+            tasks[stage] = bar.add_task(stage, total=total, count=figure)
+        for name, task in tasks.items():
+            bar.update(task, visible=name == stage)
+        bar.update(tasks[stage], completed=done, total=total, count=figure)
+
+    with bar:
+        yield report
+
+
+def _show_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
+    from rich.cells import cell_len
+
+    padded = []
+    for name in columns:
+        values = [row[name] for row in rows]
+        cells = [printable(name), *map(_table_cell, values)]
+        widths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+        width, numeric = max(widths), all(type(v) in (int, float, type(None)) for v in values)
+        gaps = (" " * (width - own) for own in widths)
+        padded.append([g + c if numeric else c + g for c, g in zip(cells, gaps, strict=True)])
+    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*padded, strict=True))
+
+
+def _table_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e9 else f"{value:.3g}"
+    if isinstance(value, dict):
+        return ", ".join(f"{_table_cell(key)}: {_table_cell(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_table_cell, value))
+    return printable(str(value))
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        text = printable(value) if sys.stdout.isatty() else value
+        return "'" + text if _FORMULA.match(text) else text
+    if isinstance(value, dict | list):
+        return json.dumps(value)
+    return int(value) if isinstance(value, bool) else value
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity and no NaN."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

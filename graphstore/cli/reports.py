@@ -1,0 +1,5 @@
+"""`report` and `serve`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,91 @@
+"""`fit` and `resume`."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+from graphstore.analysis.fit.options import INITS, FitOptions
+from graphstore.cli import common
+from graphstore.cli.output import Format
+from graphstore.cli.results import show_run
+
+commands = Typer()
+
+
+@commands.command()
+def fit(
+    store: common.StorePath,
+    clusters: Annotated[int | None, Option(metavar="K", help="How many clusters to find.")] = None,
+    lambda_: Annotated[
+        float | None, Option("--lambda", metavar="X", help="Larger values keep fewer patterns.")
+    ] = None,
+    seed: common.Seed = 0,
+    starts: Annotated[int | None, Option(metavar="N", help="How many starts to try.")] = None,
+    init: Annotated[
+        str | None, Option(metavar="KIND", help=f"The kind of start: {', '.join(INITS)}.")
+    ] = None,
+    max_edges: common.MaxEdges = None,
+    max_vertices: common.MaxVertices = None,
+    max_iterations: common.MaxIterations = None,
+    tolerance: Annotated[
+        float | None, Option(metavar="X", help="Converged once a step gains less than this share.")
+    ] = None,
+    max_work: common.MaxWork = None,
+    trees: common.Trees = False,
+    preset: Annotated[str | None, Option(metavar="paper", help="The method as published.")] = None,
+    name: common.NewRunName = None,
+    dataset: common.DatasetName = None,
+    jobs: common.Jobs = None,
+    scheduler: common.Scheduler = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """Cluster a dataset, and find the patterns that define each cluster.
+
+    Example: graphstore fit study.db --clusters 6
+    """
+    from graphstore.analysis import driving, queries
+
+    options = FitOptions(
+        clusters=clusters,
+        lambda_=lambda_,
+        seed=seed,
+        starts=starts,
+        init=init,
+        max_edges=max_edges,
+        max_vertices=max_vertices,
+        max_iterations=max_iterations,
+        tolerance=tolerance,
+        max_work=max_work,
+        trees=trees,
+        preset=preset,
+    )
+    with common.opened(store) as database:
+        found = queries.find_dataset(database, dataset)
+        with common.working(jobs, scheduler) as resources:
+            resolved = options.resolved(found.graphs)
+            run = driving.begin(database, found, name, "fit", resolved, resources)
+        show_run(database, run, format_)
+
+
+@commands.command()
+def resume(
+    store: common.StorePath,
+    run: common.RunName = None,
+    max_iterations: common.MaxIterations = None,
+    max_work: common.MaxWork = None,
+    dataset: common.DatasetName = None,
+    jobs: common.Jobs = None,
+    scheduler: common.Scheduler = None,
+    format_: common.OutputFormat = Format.TABLE,
+) -> None:
+    """Go on with a run that was stopped, killed or held by a limit.
+
+    Example: graphstore resume study.db --max-iterations 500
+    """
+    from graphstore.analysis import driving
+
+    with common.opened_run(store, run, dataset) as (database, found):
+        with common.working(jobs, scheduler) as resources:
+            limits = {"max_iterations": max_iterations, "max_work": max_work}
+            found = driving.resume(database, found, resources, **limits)
+        show_run(database, found, format_)

@@ -1,0 +1,5 @@
+"""`annotate`, `subset` and `diff`."""
+
+from typer import Typer
+
+commands = Typer()

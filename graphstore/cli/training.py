@@ -1,0 +1,5 @@
+"""`train`."""
+
+from typer import Typer
+
+commands = Typer()

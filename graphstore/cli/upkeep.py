@@ -1,0 +1,5 @@
+"""`check`, `backup`, `delete` and `upgrade`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,3 @@
+"""The version, which the build and every stored run also read."""
+
+__version__ = "0.1.0"
