@@ -1,0 +1,1 @@
+"""A `train` run: the supervised latent class model, on the stored tree."""
