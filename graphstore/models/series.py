@@ -1,0 +1,169 @@
+"""Tight series among graphs, and pattern weights under which the mixture keeps them.
+
+The graphs are joined into a dendrogram by the rare patterns that they share. A series is a branch
+that has a core and stands apart from the graphs nearest to it. Cluster 0 holds all other graphs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, special
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from graphstore.models import mixture
+from graphstore.models.matrix_evidence import MatrixEvidence
+
+MAX_SERIES = 300
+LINKED_GRAPHS = 5000  # the dendrogram takes memory and time in the square of this
+_LEAST_BRANCH = 3
+_CORE_FREQUENCY = 0.8
+_CORE_SHARE = 0.15
+_CONTRAST = 1.4
+_LEAST_GAIN = 0.5
+_VOTERS_EACH = 30
+_RIDGE = 0.3
+_BLOCK = 500
+
+
+class Series(NamedTuple):
+    patterns: np.ndarray  # (k,) those that vote
+    weights: np.ndarray  # (k,)
+    partition: np.ndarray  # (n,) 0 for the leftovers, then the series from the most distinct down
+
+
+def series_in(
+    presence: sparse.csr_array, min_size: float, lambda_: float, rng: np.random.Generator
+) -> Series:
+    """The series of at least this size. Their `patterns` are columns of `presence`, in order."""
+    graphs = presence.shape[0]
+    columns, copies = _distinct_columns(presence)
+    presence = presence[:, columns].astype(np.float32)
+    information = copies * np.log(graphs / presence.sum(axis=0, dtype=float))
+    linked = np.sort(rng.choice(graphs, min(graphs, LINKED_GRAPHS), replace=False))
+    partition = np.zeros(graphs, np.int64)
+    if len(columns):
+        least = max(min_size * len(linked) / graphs, min(min_size, _LEAST_BRANCH))
+        partition[linked] = _best_branches(presence[linked], information, least)
+    if not partition.any():
+        return Series(columns[:0], np.empty(0), partition)
+    voters = _voters(presence[linked], partition[linked])
+    weights = _fitted_weights(presence[linked][:, voters], partition[linked], lambda_)
+    voters, weights = voters[weights > 0], weights[weights > 0]
+    evidence = MatrixEvidence(presence[linked][:, voters], voters, weights)
+    evidence.hold(np.eye(partition.max() + 1)[partition[linked]])
+    parameters = mixture.maximise(evidence.tallies(lambda_), lambda_, True)
+    ratios = MatrixEvidence(presence[:, voters], voters, weights).log_ratios(parameters)
+    partition = mixture.posteriors_of(ratios, parameters.mixing)[0].argmax(axis=1)
+    return Series(columns[voters], weights, _without_small(partition, min_size))
+
+
+def _without_small(partition: np.ndarray, min_size: float) -> np.ndarray:
+    kept = np.bincount(partition) >= min_size
+    kept[0] = False
+    return (np.cumsum(kept) * kept)[partition]
+
+
+def _distinct_columns(presence: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal columns that vary, and how many the set has."""
+    columns = presence.tocsc()
+    equal: dict[bytes, list[int]] = {}
+    for column, rows in enumerate(np.split(columns.indices, columns.indptr[1:])[:-1]):
+        if 0 < len(rows) < presence.shape[0]:
+            equal.setdefault(rows.tobytes(), []).append(column)
+    firsts = np.array([same[0] for same in equal.values()], np.int64)
+    return firsts, np.array([len(same) for same in equal.values()])
+
+
+def _similarities(presence: sparse.csr_array, information: np.ndarray) -> np.ndarray:
+    """(n, n): the information that two graphs share, over the geometric mean of their own."""
+    lengths = np.sqrt(np.maximum(presence @ information, 1e-30))
+    rows = sparse.diags_array(1 / lengths) @ presence @ sparse.diags_array(np.sqrt(information))
+    rows = rows.astype(np.float32)
+    columns = rows.T.tocsr()
+    blocks = range(0, len(lengths), _BLOCK)
+    return np.vstack([(rows[first : first + _BLOCK] @ columns).toarray() for first in blocks])
+
+
+def _best_branches(presence: sparse.csr_array, information: np.ndarray, least: float) -> np.ndarray:
+    """The partition into branches with a core whose gains have the largest sum."""
+    graphs = presence.shape[0]
+    similarities = _similarities(presence, information)
+    np.fill_diagonal(similarities, 0)
+    merges = hierarchy.linkage(np.maximum(1 - squareform(similarities, checks=False), 0), "average")
+    # Each live branch: its members, their summed similarities to all graphs, and its best series.
+    members = {graph: [graph] for graph in range(graphs)}
+    sums = dict(enumerate(similarities))
+    chosen: dict[int, list[tuple[float, list[int]]]] = {graph: [] for graph in range(graphs)}
+    for branch, (left, right) in enumerate(merges[:, :2].astype(int).tolist(), graphs):
+        inside = members[branch] = members.pop(left) + members.pop(right)
+        sums[branch] = sums.pop(left) + sums.pop(right)
+        below = chosen[branch] = chosen.pop(left) + chosen.pop(right)
+        if least <= len(inside) < graphs:
+            gain = _gain(sums[branch], inside)
+            if gain > sum(g for g, _ in below) and _has_core(presence[inside], information):
+                chosen[branch] = [(gain, inside)]
+    partition = np.zeros(graphs, np.int64)
+    for cluster, (_, inside) in enumerate(sorted(chosen[branch], reverse=True)[:MAX_SERIES], 1):
+        partition[inside] = cluster
+    return partition
+
+
+def _gain(sums: np.ndarray, inside: list[int]) -> float:
+    """By how much the members are more like each other than like as many nearest outsiders."""
+    size = len(inside)
+    within = sums[inside].sum(dtype=float) / (size * (size - 1))
+    nearest = np.sort(np.delete(sums, inside))[-size:].mean(dtype=float) / size
+    return float(size * (within - _CONTRAST * nearest) - _LEAST_GAIN)
+
+
+def _has_core(members: sparse.csr_array, information: np.ndarray) -> bool:
+    """Whether the patterns that most members hold are a fair share of what a member holds."""
+    counts = members.sum(axis=0, dtype=float)
+    held = counts * information
+    return bool(held[counts / members.shape[0] >= _CORE_FREQUENCY].sum() > _CORE_SHARE * held.sum())
+
+
+def _voters(presence: sparse.csr_array, partition: np.ndarray) -> np.ndarray:
+    """For each series, the patterns whose occurrences are most nearly its members."""
+    supports = presence.sum(axis=0, dtype=float)
+    best = []
+    for cluster in range(1, partition.max() + 1):
+        members = presence[partition == cluster]
+        counts = members.sum(axis=0, dtype=float)
+        common = np.flatnonzero(counts > members.shape[0] / 2)
+        jaccard = counts[common] / (supports[common] + members.shape[0] - counts[common])
+        best.append(common[np.argsort(-jaccard, kind="stable")[:_VOTERS_EACH]])
+    return np.unique(np.concatenate(best))
+
+
+def _fitted_weights(
+    presence: sparse.csr_array, partition: np.ndarray, lambda_: float
+) -> np.ndarray:
+    """The weights, none negative, under which an EM step best gives the partition back.
+
+    An M-step's thetas do not depend on the weights, and the log ratios are linear in them,
+    so this is a logistic regression. A ridge spreads the weight over each core.
+    """
+    count, presence = presence.shape[1], presence.astype(float)
+    truth = np.eye(partition.max() + 1)[partition]
+    evidence = MatrixEvidence(presence, np.arange(count), np.ones(count))
+    evidence.hold(truth)
+    unit = mixture.maximise(evidence.tallies(lambda_), lambda_, learn_mixing=True)
+    entries, shape = (unit.patterns[unit.rows], unit.clusters), (count, truth.shape[1])
+    slopes = sparse.csr_array((unit.slopes, entries), shape)
+    absences = sparse.csr_array((unit.absences, entries), shape)
+    priors = np.log(np.maximum(unit.mixing, 1e-300))  # there may be no leftovers
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        joint = presence @ (slopes * weights[:, None]).toarray() + weights @ absences + priors
+        log_posteriors = special.log_softmax(joint, axis=1)
+        errors = np.exp(log_posteriors) - truth
+        gradient = (slopes * (presence.T @ errors)).sum(axis=1) + absences @ errors.sum(axis=0)
+        value = -(log_posteriors * truth).sum() + _RIDGE * (weights**2).sum() / 2
+        return value, gradient + _RIDGE * weights
+
+    start, bounds = np.full(count, 2 / _VOTERS_EACH), optimize.Bounds(0, np.inf)
+    return optimize.minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}
+    ).x
