@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
+from graphstore.analysis.describe.graph_sets import StoredGraphs
 from graphstore.analysis.describe.leading import leading_patterns
+from graphstore.analysis.describe.members import describe_members
+from graphstore.analysis.describe.typicality import PROFILE
 from graphstore.analysis.materializing import materialize, materialize_if_cheap
 from graphstore.analysis.stored_tree import StoredTree
 from graphstore.storage import runs
@@ -36,10 +39,15 @@ def cluster_order(posteriors: np.ndarray) -> np.ndarray:
 def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> Iterator[Connection]:
     """Finish a run, in one transaction to which the caller adds its model's own rows."""
     members, count = clustering.posteriors.argmax(axis=1), clustering.posteriors.shape[1]
+    graphs = StoredGraphs(tree.database, run.dataset, tree.miner.shards.threads)
+    sample = graphs.sample(members, count)
+    described = describe_members(run.dataset, graphs, sample, members)
     leading = leading_patterns(tree.miner, clustering.patterns, members, count)
     results = _graph_rows(run, clustering, members)
     sizes = np.bincount(members, minlength=count)
     results["clusters"] = {"cluster": np.arange(count), "size": sizes, **clustering.cluster_columns}
+    results["clusters"] |= described.cluster_columns
+    results["assignments"] |= described.assignment_columns
     with tree.database.writing() as connection:
         tree.save(connection)
         ids = tree.ids_of(clustering.patterns)
@@ -50,6 +58,7 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
             "run_patterns": positions | clustering.pattern_columns,
         }
         runs.insert_results(connection, run, results)
+        runs.write_arrays(connection, run, PROFILE, described.profile.to_bytes())
         supports = tree.miner.tree.nodes["support"][clustering.patterns]
         materialize_if_cheap(connection, run.dataset, ids, supports)
         materialize(connection, run.dataset, leading["pattern_id"])
