@@ -16,14 +16,23 @@ from graphstore.models.matrix_evidence import MatrixEvidence
 
 MAX_SERIES = 300
 LINKED_GRAPHS = 5000  # the dendrogram takes memory and time in the square of this
-_LEAST_BRANCH = 3
+_BLOCK = 500
+
+# What makes a branch a series.
+_LEAST_BRANCH = 3  # where only some of the graphs are linked
 _CORE_FREQUENCY = 0.8
-_CORE_SHARE = 0.15
+_CORE_SHARE = 0.05
 _CONTRAST = 1.4
 _LEAST_GAIN = 0.5
-_VOTERS_EACH = 30
+
+# What keeps it through EM.
+_VOTERS_EACH = 50
+_VOTER_QUALITY = 0.4  # of the best voter's; a commoner pattern lets EM split the leftovers
 _RIDGE = 0.3
-_BLOCK = 500
+_WEIGHT_STEPS = 40
+_LEAST_OWN = 0.6  # the share of a cluster, after EM, that began in it
+_REHEARSED_STEPS = 50
+_TOLERANCE = 1e-5
 
 
 class Series(NamedTuple):
@@ -38,30 +47,82 @@ def series_in(
     """The series of at least this size. Their `patterns` are columns of `presence`, in order."""
     graphs = presence.shape[0]
     columns, copies = _distinct_columns(presence)
+    if not len(columns):
+        return _no_series(graphs)
     presence = presence[:, columns].astype(np.float32)
     information = copies * np.log(graphs / presence.sum(axis=0, dtype=float))
     linked = np.sort(rng.choice(graphs, min(graphs, LINKED_GRAPHS), replace=False))
-    partition = np.zeros(graphs, np.int64)
-    if len(columns):
-        least = max(min_size * len(linked) / graphs, min(min_size, _LEAST_BRANCH))
-        partition[linked] = _best_branches(presence[linked], information, least)
-    if not partition.any():
-        return Series(columns[:0], np.empty(0), partition)
-    voters = _voters(presence[linked], partition[linked])
-    weights = _fitted_weights(presence[linked][:, voters], partition[linked], lambda_)
+    least = max(min_size * len(linked) / graphs, min(min_size, _LEAST_BRANCH))
+    branches = _best_branches(presence[linked], information, least)
+    series = _lasting_series(presence, linked, branches, min_size, lambda_)
+    return series._replace(patterns=columns[series.patterns])
+
+
+def _no_series(graphs: int) -> Series:
+    return Series(np.empty(0, np.int64), np.empty(0), np.zeros(graphs, np.int64))
+
+
+def _lasting_series(
+    presence: sparse.csr_array,
+    linked: np.ndarray,
+    branches: np.ndarray,
+    min_size: float,
+    lambda_: float,
+) -> Series:
+    """Rehearse EM, and dissolve the branches that it floods or leaves too small, until none is."""
+    while branches.any():
+        series = _extended(presence, linked, branches, lambda_)
+        start, clusters = series.partition, branches.max() + 1
+        end = _after_em(presence, series, clusters, lambda_)
+        sizes = np.bincount(end, minlength=clusters)[1:]
+        flooded = np.bincount(end[end == start], minlength=clusters)[1:] < _LEAST_OWN * sizes
+        # A flooded cluster drains others, which deserve a rehearsal without it.
+        failed = flooded if flooded.any() else sizes < min_size
+        if not failed.any():
+            return series
+        branches = np.append(0, np.cumsum(~failed) * ~failed)[branches]
+    return _no_series(presence.shape[0])
+
+
+def _extended(
+    presence: sparse.csr_array, linked: np.ndarray, branches: np.ndarray, lambda_: float
+) -> Series:
+    """Choose and weigh the voters on the linked graphs, and let them place every graph."""
+    known = presence[linked]
+    voters = _voters(known, branches)
+    weights = _fitted_weights(known[:, voters], branches, lambda_)
     voters, weights = voters[weights > 0], weights[weights > 0]
-    evidence = MatrixEvidence(presence[linked][:, voters], voters, weights)
-    evidence.hold(np.eye(partition.max() + 1)[partition[linked]])
-    parameters = mixture.maximise(evidence.tallies(lambda_), lambda_, True)
-    ratios = MatrixEvidence(presence[:, voters], voters, weights).log_ratios(parameters)
-    partition = mixture.posteriors_of(ratios, parameters.mixing)[0].argmax(axis=1)
-    return Series(columns[voters], weights, _without_small(partition, min_size))
+    parameters = _m_step(known[:, voters], weights, branches, lambda_)
+    log_ratios = _evidence(presence[:, voters], weights).log_ratios(parameters)
+    posteriors, _ = mixture.posteriors_of(log_ratios, parameters.mixing)
+    return Series(voters, weights, posteriors.argmax(axis=1))
 
 
-def _without_small(partition: np.ndarray, min_size: float) -> np.ndarray:
-    kept = np.bincount(partition) >= min_size
-    kept[0] = False
-    return (np.cumsum(kept) * kept)[partition]
+def _evidence(presence: sparse.csr_array, weights: np.ndarray) -> MatrixEvidence:
+    return MatrixEvidence(presence, np.arange(len(weights)), weights)
+
+
+def _m_step(
+    presence: sparse.csr_array, weights: np.ndarray, partition: np.ndarray, lambda_: float
+) -> mixture.Parameters:
+    evidence = _evidence(presence, weights)
+    evidence.hold(np.eye(partition.max() + 1)[partition])
+    return mixture.maximise(evidence.tallies(lambda_), lambda_, learn_mixing=True)
+
+
+def _after_em(
+    presence: sparse.csr_array, series: Series, clusters: int, lambda_: float
+) -> np.ndarray:
+    evidence = _evidence(presence[:, series.patterns], series.weights)
+    evidence.hold(np.eye(clusters)[series.partition])
+    before = -np.inf
+    for _ in range(_REHEARSED_STEPS):
+        parameters, objective = mixture.em_step(evidence, lambda_, learn_mixing=True)
+        if objective - before <= _TOLERANCE * max(1, abs(objective)):
+            break
+        before = objective
+    posteriors, _ = mixture.posteriors_of(evidence.log_ratios(parameters), parameters.mixing)
+    return posteriors.argmax(axis=1)
 
 
 def _distinct_columns(presence: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -119,9 +180,10 @@ def _gain(sums: np.ndarray, inside: list[int]) -> float:
 
 def _has_core(members: sparse.csr_array, information: np.ndarray) -> bool:
     """Whether the patterns that most members hold are a fair share of what a member holds."""
-    counts = members.sum(axis=0, dtype=float)
+    size, counts = members.shape[0], members.sum(axis=0, dtype=float)
     held = counts * information
-    return bool(held[counts / members.shape[0] >= _CORE_FREQUENCY].sum() > _CORE_SHARE * held.sum())
+    share = _CORE_SHARE + 1 / size  # a few graphs have much in common by chance
+    return bool(held[counts / size >= _CORE_FREQUENCY].sum() > share * held.sum())
 
 
 def _voters(presence: sparse.csr_array, partition: np.ndarray) -> np.ndarray:
@@ -133,7 +195,8 @@ def _voters(presence: sparse.csr_array, partition: np.ndarray) -> np.ndarray:
         counts = members.sum(axis=0, dtype=float)
         common = np.flatnonzero(counts > members.shape[0] / 2)
         jaccard = counts[common] / (supports[common] + members.shape[0] - counts[common])
-        best.append(common[np.argsort(-jaccard, kind="stable")[:_VOTERS_EACH]])
+        top = np.argsort(-jaccard, kind="stable")[:_VOTERS_EACH]
+        best.append(common[top[jaccard[top] >= _VOTER_QUALITY * jaccard.max()]])
     return np.unique(np.concatenate(best))
 
 
@@ -147,9 +210,7 @@ def _fitted_weights(
     """
     count, presence = presence.shape[1], presence.astype(float)
     truth = np.eye(partition.max() + 1)[partition]
-    evidence = MatrixEvidence(presence, np.arange(count), np.ones(count))
-    evidence.hold(truth)
-    unit = mixture.maximise(evidence.tallies(lambda_), lambda_, learn_mixing=True)
+    unit = _m_step(presence, np.ones(count), partition, lambda_)
     entries, shape = (unit.patterns[unit.rows], unit.clusters), (count, truth.shape[1])
     slopes = sparse.csr_array((unit.slopes, entries), shape)
     absences = sparse.csr_array((unit.absences, entries), shape)
@@ -165,5 +226,5 @@ def _fitted_weights(
 
     start, bounds = np.full(count, 2 / _VOTERS_EACH), optimize.Bounds(0, np.inf)
     return optimize.minimize(
-        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": _WEIGHT_STEPS}
     ).x
