@@ -19,7 +19,7 @@ LINKED_GRAPHS = 5000  # the dendrogram takes memory and time in the square of th
 _BLOCK = 500
 
 # What makes a branch a series.
-_LEAST_BRANCH = 3  # where only some of the graphs are linked
+_LEAST_BRANCH = 3  # unless smaller series are wanted; rarer patterns are ignored too
 _CORE_FREQUENCY = 0.8
 _CORE_SHARE = 0.05
 _CONTRAST = 1.4
@@ -46,7 +46,7 @@ def series_in(
 ) -> Series:
     """The series of at least this size. Their `patterns` are columns of `presence`, in order."""
     graphs = presence.shape[0]
-    columns, copies = _distinct_columns(presence)
+    columns, copies = _distinct_columns(presence, min(min_size, _LEAST_BRANCH))
     if not len(columns):
         return _no_series(graphs)
     presence = presence[:, columns].astype(np.float32)
@@ -54,7 +54,7 @@ def series_in(
     linked = np.sort(rng.choice(graphs, min(graphs, LINKED_GRAPHS), replace=False))
     least = max(min_size * len(linked) / graphs, min(min_size, _LEAST_BRANCH))
     branches = _best_branches(presence[linked], information, least)
-    series = _lasting_series(presence, linked, branches, min_size, lambda_)
+    series = _lasting_series(presence, copies, linked, branches, min_size, lambda_)
     return series._replace(patterns=columns[series.patterns])
 
 
@@ -64,6 +64,7 @@ def _no_series(graphs: int) -> Series:
 
 def _lasting_series(
     presence: sparse.csr_array,
+    copies: np.ndarray,
     linked: np.ndarray,
     branches: np.ndarray,
     min_size: float,
@@ -71,7 +72,7 @@ def _lasting_series(
 ) -> Series:
     """Rehearse EM, and dissolve the branches that it floods or leaves too small, until none is."""
     while branches.any():
-        series = _extended(presence, linked, branches, lambda_)
+        series = _extended(presence, copies, linked, branches, lambda_)
         start, clusters = series.partition, branches.max() + 1
         end = _after_em(presence, series, clusters, lambda_)
         sizes = np.bincount(end, minlength=clusters)[1:]
@@ -85,12 +86,16 @@ def _lasting_series(
 
 
 def _extended(
-    presence: sparse.csr_array, linked: np.ndarray, branches: np.ndarray, lambda_: float
+    presence: sparse.csr_array,
+    copies: np.ndarray,
+    linked: np.ndarray,
+    branches: np.ndarray,
+    lambda_: float,
 ) -> Series:
     """Choose and weigh the voters on the linked graphs, and let them place every graph."""
     known = presence[linked]
     voters = _voters(known, branches)
-    weights = _fitted_weights(known[:, voters], branches, lambda_)
+    weights = _fitted_weights(known[:, voters], copies[voters], branches, lambda_)
     voters, weights = voters[weights > 0], weights[weights > 0]
     parameters = _m_step(known[:, voters], weights, branches, lambda_)
     log_ratios = _evidence(presence[:, voters], weights).log_ratios(parameters)
@@ -125,12 +130,12 @@ def _after_em(
     return posteriors.argmax(axis=1)
 
 
-def _distinct_columns(presence: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal columns that vary, and how many the set has."""
+def _distinct_columns(presence: sparse.csr_array, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal columns that vary and reach the floor, and its size."""
     columns = presence.tocsc()
     equal: dict[bytes, list[int]] = {}
     for column, rows in enumerate(np.split(columns.indices, columns.indptr[1:])[:-1]):
-        if 0 < len(rows) < presence.shape[0]:
+        if floor <= len(rows) < presence.shape[0]:
             equal.setdefault(rows.tobytes(), []).append(column)
     firsts = np.array([same[0] for same in equal.values()], np.int64)
     return firsts, np.array([len(same) for same in equal.values()])
@@ -201,7 +206,7 @@ def _voters(presence: sparse.csr_array, partition: np.ndarray) -> np.ndarray:
 
 
 def _fitted_weights(
-    presence: sparse.csr_array, partition: np.ndarray, lambda_: float
+    presence: sparse.csr_array, copies: np.ndarray, partition: np.ndarray, lambda_: float
 ) -> np.ndarray:
     """The weights, none negative, under which an EM step best gives the partition back.
 
@@ -214,6 +219,7 @@ def _fitted_weights(
     entries, shape = (unit.patterns[unit.rows], unit.clusters), (count, truth.shape[1])
     slopes = sparse.csr_array((unit.slopes, entries), shape)
     absences = sparse.csr_array((unit.absences, entries), shape)
+    ridge = _RIDGE / np.minimum(copies, _VOTERS_EACH)  # as if equal columns shared the weight
     priors = np.log(np.maximum(unit.mixing, 1e-300))  # there may be no leftovers
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -221,8 +227,8 @@ def _fitted_weights(
         log_posteriors = special.log_softmax(joint, axis=1)
         errors = np.exp(log_posteriors) - truth
         gradient = (slopes * (presence.T @ errors)).sum(axis=1) + absences @ errors.sum(axis=0)
-        value = -(log_posteriors * truth).sum() + _RIDGE * (weights**2).sum() / 2
-        return value, gradient + _RIDGE * weights
+        value = -(log_posteriors * truth).sum() + ridge @ weights**2 / 2
+        return value, gradient + ridge * weights
 
     start, bounds = np.full(count, 2 / _VOTERS_EACH), optimize.Bounds(0, np.inf)
     return optimize.minimize(
