@@ -1,6 +1,6 @@
 """A finished run as a linear function of the patterns that a graph holds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,3 +15,12 @@ class LinearModel(NamedTuple):
     present: np.ndarray  # (k, c)
     absent: np.ndarray  # (k, c)
     log_prior: np.ndarray  # (c,)
+
+    def log_ratios(self, presence: Any) -> np.ndarray:
+        """(n, c), from a dense or sparse (n, k) matrix of zeros and ones."""
+        return np.asarray(presence @ (self.present - self.absent) + self.absent.sum(axis=0))
+
+    def posteriors(self, presence: Any) -> np.ndarray:
+        joint = self.log_ratios(presence) + self.log_prior
+        joint = np.exp(joint - joint.max(axis=1, keepdims=True))
+        return np.asarray(joint / joint.sum(axis=1, keepdims=True))

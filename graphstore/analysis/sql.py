@@ -7,25 +7,23 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
+from graphstore.analysis.holders import Holders
 from graphstore.analysis.options import check_count, check_number
 from graphstore.errors import GraphstoreError, LimitError, OptionError
 from graphstore.graphs.code import code_graph
 from graphstore.graphs.matching import matches
 from graphstore.graphs.notation import pattern_text, smarts
-from graphstore.mining.codec import decode_occurrences
 from graphstore.storage import read_only
 from graphstore.storage.database import Database
+from graphstore.storage.read_only import StoredPattern
 
 MAX_EMBEDDINGS = 100_000
 MAX_ROWS = 2_000_000
 DEFAULT_SECONDS = 30.0
-_CACHED_PATTERNS = 32
 _WAIT_AFTER_INTERRUPT = 1.0
 
 
@@ -42,66 +40,46 @@ class PatternFunctions:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        # Keyed by the stored bytes, because an id may be used again after a dataset is deleted.
-        self._decoded = lru_cache(_CACHED_PATTERNS)(decode_occurrences)
+        self._holders = Holders(connection)
         self.failure: GraphstoreError | None = None  # sqlite3 drops a function's own message
 
     def call(self, method: Callable[..., str | None], pattern_id: Any, *more: Any) -> str | None:
         try:
             pattern = read_only.read_pattern(self._connection, pattern_id)
-            return None if pattern is None else method(self, pattern_id, pattern, *more)
+            return None if pattern is None else method(self, pattern, *more)
         except GraphstoreError as error:
             self.failure = error
             raise
 
-    def occurrences(self, pattern_id: int, pattern: read_only.StoredPattern) -> str:
-        return _json(self.graph_ids(pattern_id, pattern).tolist())
+    def occurrences(self, pattern: StoredPattern) -> str:
+        return _json(self._holders.graph_ids(pattern).tolist())
 
-    def embeddings(
-        self, pattern_id: int, pattern: read_only.StoredPattern, graph_id: Any, limit: Any = None
-    ) -> str | None:
+    def embeddings(self, pattern: StoredPattern, graph_id: Any, limit: Any = None) -> str | None:
         if graph_id is None:
             return None
         if limit is not None and not (isinstance(limit, int) and 0 <= limit <= MAX_EMBEDDINGS):
             raise OptionError(f"The limit of embeddings() must be from 0 to {MAX_EMBEDDINGS:,}.")
         # A form in a browser sends every parameter as text.
         graph_id = int(graph_id) if isinstance(graph_id, str) and graph_id.isdecimal() else graph_id
-        if graph_id not in self._candidates(pattern_id, pattern)[0]:
+        if graph_id not in self._holders.candidates(pattern)[0]:
             return "[]"
         graph = read_only.read_graph(self._connection, graph_id)
         most = MAX_EMBEDDINGS + 1 if limit is None else limit
         found = list(islice(matches(code_graph(pattern.code), graph), most))
         if len(found) > MAX_EMBEDDINGS:
             raise LimitError(
-                f"Pattern {pattern_id} has over {MAX_EMBEDDINGS:,} embeddings in graph {graph_id}. "
+                f"Pattern {pattern.id} has over {MAX_EMBEDDINGS:,} embeddings in graph {graph_id}. "
                 "Ask for the first few: embeddings(pattern_id, graph_id, 10)."
             )
         ids = graph.vertex_ids or ()
         return _json([[ids[vertex] for vertex in match] for match in found])
 
-    def text(self, _: int, pattern: read_only.StoredPattern) -> str:
+    def text(self, pattern: StoredPattern) -> str:
         return pattern_text(code_graph(pattern.code), pattern.kind, pattern.rich)
 
-    def smarts(self, _: int, pattern: read_only.StoredPattern) -> str | None:
+    def smarts(self, pattern: StoredPattern) -> str | None:
         is_molecule = pattern.kind == "molecule"
         return smarts(code_graph(pattern.code), pattern.rich) if is_molecule else None
-
-    def graph_ids(self, pattern_id: int, pattern: read_only.StoredPattern) -> np.ndarray:
-        ids, exact = self._candidates(pattern_id, pattern)
-        if exact:
-            return ids
-        wanted = code_graph(pattern.code)
-        graphs = (read_only.read_graph(self._connection, id_) for id_ in ids.tolist())
-        return ids[[any(matches(wanted, graph)) for graph in graphs]]
-
-    def _candidates(
-        self, pattern_id: int, pattern: read_only.StoredPattern
-    ) -> tuple[np.ndarray, bool]:
-        """The graphs that may hold a pattern, and whether all do. Some nodes were only counted."""
-        for id_ in filter(None, (pattern_id, pattern.parent_id)):
-            if (stored := read_only.read_occurrences(self._connection, id_)) is not None:
-                return pattern.first_graph_id + self._decoded(stored), id_ == pattern_id
-        return np.arange(pattern.first_graph_id, pattern.first_graph_id + pattern.graphs), False
 
 
 def add_functions(connection: sqlite3.Connection) -> PatternFunctions:

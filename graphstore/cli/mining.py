@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from graphstore.analysis.mine_options import MineOptions
 from graphstore.cli import common
+from graphstore.cli.exports import show_exported
 from graphstore.cli.output import Format
 from graphstore.cli.results import show_run
 
@@ -29,6 +30,10 @@ def mine(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the patterns to this file.")
     ] = None,
+    output_format: Annotated[
+        str | None,
+        Option(metavar="NAME", help="gspan, graphml, jsonl or smarts; else by suffix, else gspan."),
+    ] = None,
     name: common.NewRunName = None,
     dataset: common.DatasetName = None,
     jobs: common.Jobs = None,
@@ -39,12 +44,15 @@ def mine(
 
     Example: graphstore mine study.db --min-support 5% --max-edges 8
     """
-    from graphstore.analysis import driving, queries
+    from graphstore.analysis import driving, exporting, queries
 
     options = MineOptions(min_support, max_edges, max_vertices, max_work, closed, trees)
     with common.opened(store) as database:
         found = queries.find_dataset(database, dataset)
+        target = output and exporting.target_for_mining(database, found, output, output_format)
         with common.working(jobs, scheduler) as resources:
             resolved = options.resolved(found.graphs)
             run = driving.begin(database, found, name, "mine", resolved, resources)
+        if target:
+            show_exported(exporting.export_run(database, run, target, exporting.Choice()))
         show_run(database, run, format_)

@@ -1,9 +1,11 @@
 """Records to a file, all of it or none, or to NetworkX."""
 
 import gzip
+import io
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -21,28 +23,34 @@ _WRITERS = {
     "jsonl": node_link.write_jsonl,
     "smiles": molecule_files.write_smiles,
 }
-_FORMAT_OF_SUFFIX = {f".{name}": name for name in OUTPUT_FORMATS} | {
-    ".gsp": "gspan",
-    ".lg": "gspan",
-    ".txt": "gspan",
-    ".ndjson": "jsonl",
-    ".smi": "smiles",
+_FORMAT_OF_SUFFIX = {
+    "gsp": "gspan",
+    "lg": "gspan",
+    "txt": "gspan",
+    "ndjson": "jsonl",
+    "smi": "smiles",
+    "sma": "smarts",
 }
 
 
-def output_format_of(path: Path, output_format: str | None) -> str:
+def format_named_by(path: Path) -> str:
+    """The format that the suffix stands for, or else the suffix without its dot."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+    return _FORMAT_OF_SUFFIX.get(suffix, suffix)
+
+
+def output_format_of(path: Path, output_format: str | None, known: Collection[str]) -> str:
     """The format that was asked for, or else the one that the suffix stands for."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    chosen = output_format or _FORMAT_OF_SUFFIX.get(suffix)
-    if chosen not in _WRITERS:
-        problem = f"Unknown output format {chosen!r}" if chosen else f"No format is named by {path}"
-        raise OptionError(f"{problem}: use a suffix or format among {', '.join(OUTPUT_FORMATS)}.")
+    chosen = output_format or format_named_by(path)
+    if chosen not in known:
+        problem = f"Unknown format {chosen!r}" if output_format else f"No format is named by {path}"
+        raise OptionError(f"{problem}: use a suffix or --output-format among {', '.join(known)}.")
     return chosen
 
 
 def write_graphs(records: Iterable[Record], path: Path, output_format: str | None = None) -> int:
     """Write the records, gzipped if the name ends in .gz, and return their number."""
-    write = _WRITERS[output_format_of(path, output_format)]
+    write = _WRITERS[output_format_of(path, output_format, OUTPUT_FORMATS)]
     count = 0
 
     def counted() -> Iterator[Record]:
@@ -51,20 +59,34 @@ def write_graphs(records: Iterable[Record], path: Path, output_format: str | Non
             count += 1
             yield record
 
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".graphstore-{uuid.uuid4().hex}.tmp"
-    try:
-        if path.exists() and not path.is_file():  # never replace a folder, device or pipe
-            raise InputError(f"Cannot write {path}: it is not a regular file. Choose another path.")
-        with _open(draft, packed=path.suffix.lower() == ".gz") as out:
-            write(counted(), out)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+    with replacing_text(path) as out:
+        write(counted(), out)
     return count
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, not after the work whose result the file is to hold."""
+    with _draft_for(path) as draft:
+        draft.touch()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Any]:
+    """A binary file, gzipped if the name ends in .gz, that becomes `path` if all goes well."""
+    with _draft_for(path) as draft:
+        with gzip.open(draft, "xb", 6) if is_packed(path) else draft.open("xb") as out:
+            yield out
+        draft.replace(os.path.realpath(path))
+
+
+@contextmanager
+def replacing_text(path: Path) -> Iterator[TextIO]:
+    with replacing(path) as raw, io.TextIOWrapper(raw, encoding="utf-8", newline="") as out:
+        yield out
+
+
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
 
 def to_networkx(record: Record) -> "nx.Graph":
@@ -83,7 +105,15 @@ def to_networkx(record: Record) -> "nx.Graph":
     return graph
 
 
-def _open(path: Path, packed: bool) -> TextIO:
-    if packed:
-        return gzip.open(path, "xt", compresslevel=6, encoding="utf-8", newline="")
-    return path.open("x", encoding="utf-8", newline="")
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    draft = Path(os.path.realpath(path)).parent / f".graphstore-{uuid.uuid4().hex}.tmp"
+    try:
+        if path.exists() and not path.is_file():  # never replace a folder, device or pipe
+            raise InputError(f"Cannot write {path}: it is not a regular file. Choose another path.")
+        yield draft
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()

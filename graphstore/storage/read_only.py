@@ -20,6 +20,7 @@ _READING = {
 
 class StoredPattern(NamedTuple):
     code: list[CodeStep]
+    id: int
     parent_id: int | None
     kind: Kind
     rich: bool
@@ -50,8 +51,9 @@ def connect(database: Database) -> sqlite3.Connection:
 
 def read_pattern(connection: sqlite3.Connection, pattern_id: object) -> StoredPattern | None:
     head = connection.execute(
-        """SELECT parent_id, kind, json_extract(options, '$.labels') = 'rich', first_graph_id,
-        graphs FROM nodes JOIN datasets ON datasets.id = dataset_id WHERE nodes.id = ?""",
+        """SELECT nodes.id, parent_id, kind, json_extract(options, '$.labels') = 'rich',
+            first_graph_id, graphs
+        FROM nodes JOIN datasets ON datasets.id = dataset_id WHERE nodes.id = ?""",
         (pattern_id,),
     ).fetchone()
     if head is None:
