@@ -38,7 +38,7 @@ def write_dataset(
     entries: Iterable[Record | Skipped],
     options: Callable[[], dict[str, Any]],
     resources: Resources,
-    extends: str | None = None,
+    extends: DatasetRow | None = None,
 ) -> DatasetRow:
     """`options` is asked at the end, when a reader knows how it labelled the graphs."""
     check_name("dataset", name)

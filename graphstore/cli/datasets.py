@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from graphstore.cli.common import Jobs, OutputFormat, StorePath, working
+from graphstore.cli.common import Jobs, OutputFormat, StorePath, opened, working
 from graphstore.cli.output import Format, note, show_summary
 from graphstore.formats.options import INPUT_FORMATS, ReadOptions
 
@@ -22,10 +22,13 @@ def import_(
     store: StorePath,
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or globs.")],
     dataset: Annotated[str | None, _name_option("A name for the dataset; else the file's.")] = None,
+    extend: Annotated[
+        str | None, Option(metavar="DATASET", help="Begin with this dataset's graphs and options.")
+    ] = None,
     input_format: Annotated[str | None, _name_option(f"{', '.join(INPUT_FORMATS)}.")] = None,
     labels: Annotated[
-        str, Option(metavar="plain|rich", help="How to label atoms and RNA stems.")
-    ] = "rich",
+        str | None, Option(metavar="plain|rich", help="How to label atoms and stems; else rich.")
+    ] = None,
     class_column: Annotated[str | None, _name_option("The column of known classes.")] = None,
     class_from_filename: Annotated[
         bool, Option("--class-from-filename", help="Each file is a class.")
@@ -48,10 +51,11 @@ def import_(
     Example: graphstore import study.db actives.csv --class-column target
     """
     from graphstore.analysis import importing
+    from graphstore.analysis.study.extending import extend_dataset
 
     options = ReadOptions(
         input_format=input_format,
-        labels=labels,
+        labels="rich" if labels is None else labels,
         class_column=class_column,
         class_from_filename=class_from_filename,
         name_column=name_column,
@@ -64,9 +68,14 @@ def import_(
         encoding=encoding,
     )
     name = importing.name_for(paths) if dataset is None else dataset
-    with importing.open_or_create(store) as database:
+    with importing.open_or_create(store) if extend is None else opened(store) as database:
         with working(jobs) as resources:
-            added, notes = importing.import_dataset(database, name, paths, options, resources)
+            if extend is None:
+                added, notes = importing.import_dataset(database, name, paths, options, resources)
+            else:
+                added, notes = extend_dataset(
+                    database, name, extend, paths, options, resources, labels=labels
+                )
         summary, skipped = importing.summarise(database, added)
     for line in notes:
         note(line)

@@ -68,20 +68,30 @@ def iterations(
 @commands.command()
 def clusters(
     store: common.StorePath,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Summarise this property, or class, in each.")
+    ] = None,
     run: common.RunName = None,
     dataset: common.DatasetName = None,
     format_: common.OutputFormat = Format.TABLE,
 ) -> None:
-    """List a run's clusters.
+    """List a run's clusters, or what one of your columns holds in each.
 
-    Example: graphstore clusters study.db
+    Example: graphstore clusters study.db --by potency
     """
     from graphstore.analysis import queries
+    from graphstore.analysis.study.by_column import clusters_by
 
     with common.opened_run(store, run, dataset) as (database, found):
-        rows = list(map(as_row, queries.clusters(database, found)))
-    in_table = ["cluster", "name", "class", "size", "cohesion", "diffuse", "core"]
-    show_rows(rows, format_, _columns(Cluster), in_table)
+        if by is None:
+            rows = list(map(as_row, queries.clusters(database, found)))
+            columns = _columns(Cluster)
+            in_table = ["cluster", "name", "class", "size", "cohesion", "diffuse", "core"]
+        else:
+            rows = clusters_by(database, found, by)
+            columns = list(rows[0])
+            in_table = [name for name in columns if name not in ("commonest", "share")]
+    show_rows(rows, format_, columns, in_table)
 
 
 @commands.command()

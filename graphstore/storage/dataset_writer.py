@@ -14,10 +14,27 @@ from graphstore.graphs.graph import Record, Skipped
 from graphstore.graphs.packed import RANGE_SIZE, PackedGraphs, pack
 from graphstore.storage import tables
 from graphstore.storage.bulk import insert_columns, now
-from graphstore.storage.datasets import DatasetRow, all_datasets, find_dataset
+from graphstore.storage.datasets import (
+    DatasetRow,
+    all_datasets,
+    find_dataset,
+    read_labels,
+    read_range,
+    read_records,
+)
 
 MAX_LABELS = 8_000_000  # the miner has 23 bits for a label
 _PLAIN_TOKEN = re.compile(r"[^\s,:\"]*")
+_COPIES = [
+    f"""INSERT INTO {table} SELECT {key} + :shift, {columns} FROM {table}
+    WHERE {key} >= :first AND {key} < :first + :size"""
+    for table, key, columns in (
+        ("graphs", "id", ":id, name, class, vertices, edges, text, source_file, source_row"),
+        ("vertices", "graph_id", "position, label, name"),
+        ("edges", "graph_id", "source, target, label"),
+        ("properties", "graph_id", "key, value"),
+    )
+]
 
 
 class _Vocabulary:
@@ -26,6 +43,9 @@ class _Vocabulary:
     def __init__(self) -> None:
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self._counts: Counter[int] = Counter()
+
+    def begin_with(self, texts: list[str]) -> None:
+        self.numbers = defaultdict(count(len(texts)).__next__, zip(texts, count()))
 
     def count(self, numbers: np.ndarray) -> None:
         if len(self.numbers) > MAX_LABELS:
@@ -48,15 +68,23 @@ class _Vocabulary:
 
 
 class DatasetWriter:
-    def __init__(self, connection: Connection, name: str, extends: str | None = None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        name: str,
+        extends: DatasetRow | None = None,
+        name_flag: str = "--dataset",
+    ) -> None:
+        """The dataset begins with the graphs of the one that it `extends`."""
         if any(dataset.name == name for dataset in all_datasets(connection)):
             raise OptionError(
-                f"The store already has a dataset {name!r}. Give another name with --dataset."
+                f"The store already has a dataset {name!r}. Give another name with {name_flag}."
             )
         self._connection, self._name = connection, name
         self._first_id = (connection.scalar(select(func.max(tables.graphs.c.id))) or 0) + 1
         self._totals = {"graphs": 0, "vertices": 0, "edges": 0}
-        row = {"name": name, "kind": "", "options": "{}", "extends": extends, "created_at": now()}
+        row = {"name": name, "kind": "", "options": "{}", "created_at": now()}
+        row |= {"extends": extends.name} if extends else {}
         self._id = connection.execute(
             insert(tables.datasets).values(first_graph_id=self._first_id, **row, **self._totals)
         ).lastrowid
@@ -65,6 +93,8 @@ class DatasetWriter:
         self._kind = "graph"
         # For each file: the one id that all its graphs so far have, or None, and which they are.
         self._files: dict[str | None, tuple[str | None, int, int]] = {}
+        if extends is not None:
+            self._copy(extends)
 
     def add(self, entry: Record | Skipped) -> None:
         if isinstance(entry, Skipped):
@@ -95,6 +125,21 @@ class DatasetWriter:
         )
         return find_dataset(self._connection, self._name)
 
+    def _copy(self, old: DatasetRow) -> None:
+        """Full ranges are copied as rows, so labels keep their numbers. The rest is added anew."""
+        labels = read_labels(self._connection, old)
+        for vocabulary, (texts, ranks) in zip(self._vocabularies.values(), labels, strict=True):
+            vocabulary.begin_with([texts[rank] for rank in ranks])
+        shift, full_ranges = self._first_id - old.first_graph_id, old.graphs // RANGE_SIZE
+        for index in range(full_ranges):
+            first = old.graph_ids[index * RANGE_SIZE]
+            for statement in _COPIES:
+                parameters = {"first": first, "size": RANGE_SIZE, "shift": shift, "id": self._id}
+                self._connection.exec_driver_sql(statement, parameters)
+            self._write_packed(read_range(self._connection, old, index))
+        rest = old.graph_ids[full_ranges * RANGE_SIZE :]
+        self._kind, self._waiting = old.kind, list(read_records(self._connection, old, rest))
+
     def _note_name(self, record: Record, graph_id: int) -> None:
         own_id = record.name if record.name_is_id else None
         shared_id, first, _ = self._files.get(record.source_file, (own_id, graph_id, 0))
@@ -105,14 +150,17 @@ class DatasetWriter:
         vertex, edge = self._vocabularies.values()
         graphs = [record.graph for record in records]
         packed = pack(graphs, vertex.numbers.__getitem__, edge.numbers.__getitem__)
-        vertex.count(packed.vertex_labels)
-        edge.count(packed.edge_labels)
         ids = self._first_id + self._totals["graphs"] + np.arange(len(records))
         self._write_graphs(records, ids, packed)
         self._write_structure(records, ids, packed)
+        self._write_packed(packed)
+
+    def _write_packed(self, packed: PackedGraphs) -> None:
+        self._vocabularies["vertex"].count(packed.vertex_labels)
+        self._vocabularies["edge"].count(packed.edge_labels)
         row = {"range": self._totals["graphs"] // RANGE_SIZE, "packed": packed.to_bytes()}
         self._connection.execute(insert(tables.graph_ranges), {"dataset_id": self._id, **row})
-        self._totals["graphs"] += len(records)
+        self._totals["graphs"] += packed.graph_count
         self._totals["vertices"] += len(packed.vertex_labels)
         self._totals["edges"] += len(packed.edge_labels)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeVar
 
+from graphstore.analysis.study.columns import is_class_column
 from graphstore.errors import InputError, NotFoundError
 from graphstore.formats import tables
 from graphstore.formats.context import (
@@ -135,10 +136,12 @@ def read_named_rows(
         key, rows = _keyed_rows(table, names, name_column)
         context.note(f"Graphs are found by the column {key!r}.")
         columns = [column for column in table.columns if column not in (key, _ID_COLUMN)]
-        values = (
-            (name, {c: as_value(table.plain_number(row[c], context)) for c in columns if row[c]})
-            for name, row in rows
-        )
+        texts = {column for column in columns if is_class_column(dataset, column)}
+
+        def value(column: str, cell: str) -> Value:
+            return cell if column in texts else as_value(table.plain_number(cell, context))
+
+        values = ((name, {c: value(c, row[c]) for c in columns if row[c]}) for name, row in rows)
         found = names.resolve(values, file.name, "--name-column chooses the column of names.")
     filled = {column for row in found.values() for column in row}
     return NamedRows([column for column in columns if column in filled], found, context.notes)

@@ -1,14 +1,12 @@
 """Weisfeiler-Lehman subtree features (Shervashidze et al., JMLR 2011)."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from graphstore.graphs.graph import Graph
-from graphstore.graphs.packed import pack
+from graphstore.models.baselines.joined import joined
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -19,11 +17,7 @@ def wl_features(graphs: Sequence[Graph], rounds: int = 3) -> csr_array:
     A vertex's first colour is its label. Its next stands for its own, with the multiset of
     (edge label, colour) around it. Multisets are told apart by a 64-bit hash.
     """
-    vertex_numbers: dict[str, int] = defaultdict(count().__next__)
-    edge_numbers: dict[str, int] = defaultdict(count().__next__)
-    packed = pack(graphs, vertex_numbers.__getitem__, edge_numbers.__getitem__)
-    first_vertex = np.repeat(packed.vertex_start[:-1], np.diff(packed.edge_start))
-    sources, targets = packed.edge_sources + first_vertex, packed.edge_targets + first_vertex
+    packed, sources, targets = joined(graphs)
     edge_keys = (packed.edge_labels.astype(np.uint64) + np.uint64(1)) << np.uint64(32)
     colours = packed.vertex_labels
     blocks = [_counts(colours, packed.vertex_start)]

@@ -1,0 +1,84 @@
+"""A run against known classes, and what can be said of it without any."""
+
+from typing import Any
+
+import numpy as np
+
+from graphstore.analysis import queries
+from graphstore.analysis.evaluation.classes import Classes, classes_of
+from graphstore.analysis.records import Cluster
+from graphstore.analysis.study.columns import read_clusters
+from graphstore.models.baselines import scores
+from graphstore.storage.database import Database
+from graphstore.storage.runs import RunRow
+
+NO_SCORES = dict.fromkeys(("nmi", "ari", "accuracy", "roc"))
+
+
+def evaluate(database: Database, run: RunRow, by: str | None = None) -> dict[str, Any]:
+    """The figures of `graphstore evaluate`; None stands for one that does not apply."""
+    labels, clusters = read_clusters(database, run), queries.clusters(database, run)
+    classes = classes_of(database, run.dataset, by)
+    known = int((classes.numbers >= 0).sum())
+    return {
+        "run": run.name,
+        "dataset": run.dataset.name,
+        "graphs": len(labels),
+        "clusters": len(clusters),
+        "by": classes.column if known else None,
+        "classes": len(classes.names),
+        "without_class": len(labels) - known,
+        **run_scores(database, run, labels, classes),
+        "cohesion": _mean_cohesion(clusters),
+        **_stability(database, run, labels),
+        "confusion": _confusion(labels, len(clusters), classes) if known else [],
+    }
+
+
+def run_scores(
+    database: Database, run: RunRow, labels: np.ndarray, classes: Classes
+) -> dict[str, Any]:
+    if not classes.can_score:
+        return NO_SCORES
+    margin = None
+    if run.clusters == len(classes.names) == 2:
+        first, second = queries.posteriors(database, run, "log_ratio").T
+        margin = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
+    return scores.scores(classes.numbers, labels, margin)
+
+
+def _mean_cohesion(clusters: list[Cluster]) -> float | None:
+    """Over graphs, so that a handful of near-duplicates counts for little."""
+    measured = [(c.cohesion, c.size) for c in clusters if c.cohesion is not None and c.size]
+    if not measured:
+        return None
+    cohesions, sizes = np.transpose(measured)
+    return float(np.average(cohesions, weights=sizes))
+
+
+def _stability(database: Database, run: RunRow, labels: np.ndarray) -> dict[str, Any]:
+    if run.kind != "fit":
+        return {"starts": None, "stability": None}
+    from graphstore.analysis.fit.stability import start_partitions
+
+    positions, partitions = start_partitions(database, run)
+    agreements = [scores.ari(labels[positions], partition) for partition in partitions]
+    # A lone start is the run itself.
+    stability = float(np.mean(agreements)) if len(agreements) > 1 else None
+    return {"starts": len(agreements), "stability": stability}
+
+
+def _confusion(labels: np.ndarray, clusters: int, classes: Classes) -> list[dict[str, Any]]:
+    known = classes.numbers >= 0
+    table = scores.contingency(
+        labels[known], classes.numbers[known], (clusters, len(classes.names))
+    )
+    matches = scores.best_matching(table)
+    return [
+        {
+            "cluster": cluster,
+            "matched_class": classes.names[match] if match >= 0 else None,
+            "counts": dict(zip(classes.names, counts, strict=True)),
+        }
+        for cluster, (match, counts) in enumerate(zip(matches, table.tolist(), strict=True))
+    ]
