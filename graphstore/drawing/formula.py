@@ -31,13 +31,17 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FONT = 0.54
 _LINE = 0.055
 _BOND_GAP = 0.18
+_DOT = 0.13
 _MAX_CIRCLED_RING = 8
 _LINE_OFFSETS = {"double": (-0.5, 0.5), "triple": (-1, 0, 1), "quadruple": (-1.5, -0.5, 0.5, 1.5)}
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """What is written at an atom. `circled` says that it is in a ring that is not drawn."""
+    """What is written at an atom. `circled` says that it is in a ring that is not drawn.
+
+    A circled symbol without an element is a carbon, drawn as a small open dot.
+    """
 
     element: str
     hydrogens: int = 0
@@ -51,6 +55,8 @@ class Symbol:
 
     @property
     def radius(self) -> float:
+        if not self.element:
+            return _DOT
         return 0.42 if self.circled else 0.2 + 0.1 * len(self.name)
 
 
@@ -160,9 +166,12 @@ def _trimmed(formula: Formula, a: int, b: int, least: float) -> tuple[complex, c
 
 def _paint_symbols(canvas: Canvas, formula: Formula, headings: list[list[complex]]) -> None:
     texts = defaultdict(list)
-    circles = []
+    circles, dots = [], []
     for point, symbol, bonds in zip(formula.points, formula.symbols, headings, strict=True):
         if symbol is None:
+            continue
+        if not symbol.element:
+            dots.append((point, _DOT))
             continue
         colour = _COLOURS.get(symbol.element, _OTHER_COLOUR)
         for offset, text, size, anchor in _words(symbol, bonds):
@@ -170,6 +179,7 @@ def _paint_symbols(canvas: Canvas, formula: Formula, headings: list[list[complex
         if symbol.circled:
             circles.append((point, 0.33))
     canvas.circles(circles, MUTED, 0.03)
+    canvas.circles(dots, INK, 0.8 * _LINE)
     for (colour, size, anchor), group in texts.items():
         canvas.texts(group, colour, size, anchor)
 

@@ -1,5 +1,6 @@
 """What to write at each atom and bond of a molecule or fragment, and where: by RDKit if present."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,13 @@ def molecule_formula(molecule: Graph, smiles: str | None, aspect: float) -> Form
     return Formula(molecule_layout(molecule, aspect), plain, molecule.edges)
 
 
-def fragment_formula(pattern: Graph, rich: bool, aspect: float) -> Formula:
+def fragment_formula(
+    pattern: Graph,
+    rich: bool,
+    aspect: float,
+    in_ring: Sequence[bool] | None = None,
+    places: Sequence[complex] | None = None,
+) -> Formula:
     """A pattern, with only the hydrogens that its labels give.
 
     Under rich labels a carbon is a bare corner only where a chemist would read the right number
@@ -40,14 +47,18 @@ def fragment_formula(pattern: Graph, rich: bool, aspect: float) -> Formula:
     symbols: list[Symbol | None] = []
     for vertex, label in enumerate(pattern.vertex_labels):
         atom = atom_of(label, rich)
-        circled = atom.in_ring and vertex not in evident_rings
+        circled = (in_ring[vertex] if in_ring else atom.in_ring) and vertex not in evident_rings
         valence = atom.hydrogens + sum(_BOND_ORDERS.get(b, 1) for b in neighbours[vertex].values())
-        misleading = circled or (rich and valence < 4)
+        misleading = rich and (circled or valence < 4)
         written = atom.element != "C" or misleading or len(neighbours) <= _MAX_ATOMS_ALL_WRITTEN
-        symbols.append(Symbol(atom.element, atom.hydrogens, circled=circled) if written else None)
-    points = molecule_layout(pattern, aspect)
+        corner = Symbol("", circled=True) if circled else None
+        symbols.append(Symbol(atom.element, atom.hydrogens, circled=circled) if written else corner)
+    points = (
+        arranged(pattern, np.array(places), aspect) if places else molecule_layout(pattern, aspect)
+    )
     # Written atoms leave little of a bond to see, unless it is longer.
-    stretch = 1.3 if any(symbols[a] and symbols[b] for a, b, _ in pattern.edges) else 1
+    lettered = [symbol is not None and symbol.element for symbol in symbols]
+    stretch = 1.3 if any(lettered[a] and lettered[b] for a, b, _ in pattern.edges) else 1
     return Formula([point * stretch for point in points], symbols, pattern.edges)
 
 

@@ -3,7 +3,7 @@
 import colorsys
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TypeVar
 
@@ -25,8 +25,14 @@ _EDGE_FONT = 0.3
 _CLEARANCE = 0.2
 
 
-def paint_network(graph: Graph, highlight: Highlight, aspect: float) -> Canvas:
-    """Labels are written while there are few enough to read; colours always stand for them."""
+def paint_network(
+    graph: Graph, highlight: Highlight, aspect: float, colours: Mapping[str, str] | None = None
+) -> Canvas:
+    """Labels are written while there are few enough to read; colours always stand for them.
+
+    `colours` are for labels whose meaning is known. The others get theirs from their text.
+    """
+    colours = colours or {}
     few_vertices = len(graph.vertex_labels) <= _MAX_WRITTEN_VERTICES
     few_edges = len(graph.edges) <= _MAX_WRITTEN_EDGES
     names = [_rows(label if few_vertices else "") for label in graph.vertex_labels]
@@ -42,11 +48,12 @@ def paint_network(graph: Graph, highlight: Highlight, aspect: float) -> Canvas:
     canvas = Canvas()
     highlight.paint(canvas, points, 0.36)
     canvas.lines((capsules[v] for v in highlight.vertices), GLOW, disc + 0.4)
-    _paint_edges(canvas, graph, points)
+    _paint_edges(canvas, graph, points, colours)
     highlight.paint(canvas, points, 0.09, ACCENT)
     canvas.lines(capsules, MUTED, disc + 0.06)
     canvas.lines((capsules[v] for v in highlight.vertices), ACCENT, disc + 0.16)
-    for colour, group in _by_colour(map(_vertex_colour, graph.vertex_labels), capsules):
+    fills = (colours.get(label) or _vertex_colour(label) for label in graph.vertex_labels)
+    for colour, group in _by_colour(fills, capsules):
         canvas.lines(group, colour, disc)
     canvas.texts(_stacked(points, names, _VERTEX_FONT), INK, _VERTEX_FONT)
     middles = [(points[a] + points[b]) / 2 for a, b in links]
@@ -100,10 +107,13 @@ def _spaced(
     ).tolist()
 
 
-def _paint_edges(canvas: Canvas, graph: Graph, points: Sequence[complex]) -> None:
+def _paint_edges(
+    canvas: Canvas, graph: Graph, points: Sequence[complex], colours: Mapping[str, str]
+) -> None:
     lines = [[points[a], points[b]] for a, b, _ in graph.edges]
     width = 0.06 if len(lines) <= 3 * len(points) else 0.025
-    for colour, group in _by_colour((_edge_colour(label) for *_, label in graph.edges), lines):
+    strokes = (colours.get(label) or _edge_colour(label) for *_, label in graph.edges)
+    for colour, group in _by_colour(strokes, lines):
         canvas.lines(group, colour, width)
 
 

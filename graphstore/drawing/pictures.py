@@ -1,6 +1,7 @@
 """Graphs and patterns as self-contained <svg> elements, to put in a page or to save as files."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import Any
 
 from graphstore.drawing.formula import paint_formula
@@ -8,10 +9,10 @@ from graphstore.drawing.highlight import Highlight, highlight_of
 from graphstore.drawing.layout import excerpt
 from graphstore.drawing.molecules import fragment_formula, molecule_formula
 from graphstore.drawing.network import paint_network
-from graphstore.drawing.rna import STRUCTURE_WIDTH, named_stems, paint_structure
-from graphstore.drawing.svg import Size, shortened
+from graphstore.drawing.rna import STRUCTURE_WIDTH, named_stems, paint_structure, stem_colours
+from graphstore.drawing.svg import Canvas, Size, shortened
 from graphstore.errors import OptionError
-from graphstore.graphs.graph import Graph, Kind
+from graphstore.graphs.graph import Graph, Kind, Record
 from graphstore.graphs.notation import pattern_text
 from graphstore.graphs.rna import pairs_of, stems_of
 
@@ -20,19 +21,30 @@ _MAX_SCALE = {"molecule": 30, "rna": 38, "graph": 38}
 _TITLE_LENGTH = 120
 
 
-def draw_pattern(pattern: Graph, kind: Kind, rich: bool, *, size: Size = (220, 150)) -> str:
+def draw_pattern(
+    pattern: Graph,
+    kind: Kind,
+    rich: bool,
+    *,
+    size: Size = (220, 150),
+    in_ring: Sequence[bool] | None = None,
+    host: tuple[Record, Sequence[int]] | None = None,
+) -> str:
     """A pattern, in a frame of `size` = (width, height) pixels.
 
     A molecular fragment shows only the hydrogens that its labels give, and a circle round an atom
-    whose ring lies outside it. An RNA pattern is a graph of stems.
+    whose ring lies outside it. `in_ring` says which atoms are in a ring, where the labels do not.
+    `host` is a molecule and a match in it: the fragment takes its shape there, in which the parts
+    of rings look like such. An RNA pattern is a graph of stems.
     """
     aspect = _aspect(size)
     shown, _ = excerpt(pattern, kind, ())
     if kind == "molecule":
-        canvas = paint_formula(fragment_formula(shown, rich, aspect), Highlight())
+        known = (in_ring, host and _places_in(*host, aspect)) if shown is pattern else ()
+        canvas = paint_formula(fragment_formula(shown, rich, aspect, *known), Highlight())
     else:
         shown = named_stems(shown) if kind == "rna" else shown
-        canvas = paint_network(shown, Highlight(), aspect)
+        canvas = _network(shown, kind, Highlight(), aspect)
     title = shortened(pattern_text(shown, kind, rich), _TITLE_LENGTH)
     return canvas.svg(title, size, _MAX_SCALE[kind], _omission(shown, pattern))
 
@@ -68,8 +80,30 @@ def draw_graph(
         formula = molecule_formula(shown, text if shown is graph else None, aspect)
         canvas = paint_formula(formula, highlight)
     else:
-        canvas = paint_network(named_stems(shown) if kind == "rna" else shown, highlight, aspect)
+        canvas = _network(named_stems(shown) if kind == "rna" else shown, kind, highlight, aspect)
     return canvas.svg(title, size, _MAX_SCALE[kind], _omission(shown, graph))
+
+
+def draw_match(
+    record: Record, pattern: Graph, match: Sequence[int], *, size: Size = (300, 220)
+) -> str:
+    """A graph with a pattern highlighted. `match` is the graph's vertex for each of its own."""
+    edges = [(match[source], match[target]) for source, target, _ in pattern.edges]
+    graph, kind, text = record.graph, record.kind, record.text
+    return draw_graph(graph, kind, text, highlight_vertices=match, highlight_edges=edges, size=size)
+
+
+def _places_in(record: Record, match: Sequence[int], aspect: float) -> list[complex] | None:
+    """None if the molecule is too large to lay out, or its drawing distorts the matched part."""
+    if excerpt(record.graph, "molecule", ())[0] is not record.graph:
+        return None
+    points = molecule_formula(record.graph, record.text, aspect).points
+    places = [points[vertex] for vertex in match]
+    return places if all(abs(a - b) > 0.8 for a, b in combinations(places, 2)) else None
+
+
+def _network(graph: Graph, kind: Kind, highlight: Highlight, aspect: float) -> Canvas:
+    return paint_network(graph, highlight, aspect, stem_colours(graph) if kind == "rna" else None)
 
 
 def _aspect(size: Size) -> float:

@@ -20,12 +20,23 @@ _LEAST_EXTENT = 200  # in ViennaRNA's units, of which 15 part two bases
 _MAX_LOOP_POINTS = 300
 _MAX_PAIRS_WITH_RUNGS = 150
 _STEM_COLOURS = "#4c83c3", "#c9ddf4"
+_STEM_SHADES = "#e4eefa", "#c9ddf4", "#a5c6ec"
+_HAIRPIN_SHADES = "#e2f4e4", "#c3e8c9", "#9bd6a6"
 _PLAIN_NAMES = {"0": "stem", "1": "hairpin"}
 
 
 def named_stems(graph: Graph) -> Graph:
     """A graph of stems with words for its plain labels."""
     return Graph([_PLAIN_NAMES.get(label, label) for label in graph.vertex_labels], graph.edges)
+
+
+def stem_colours(named: Graph) -> dict[str, str]:
+    """Hairpins are green and other stems blue, darker with length. Links are grey."""
+    colours = {label: MUTED for *_, label in named.edges}
+    for label in named.vertex_labels:
+        shades = _HAIRPIN_SHADES if label == "hairpin" or "/loop" in label else _STEM_SHADES
+        colours[label] = shades[{"stem2": 0, "stem7": 2}.get(label[:5], 1)]
+    return colours
 
 
 def paint_structure(
