@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
+from graphstore.analysis.describe.closed import closed_among, closed_within
 from graphstore.analysis.describe.graph_sets import StoredGraphs
 from graphstore.analysis.describe.leading import leading_patterns
 from graphstore.analysis.describe.members import describe_members
 from graphstore.analysis.describe.typicality import PROFILE
 from graphstore.analysis.materializing import materialize, materialize_if_cheap
 from graphstore.analysis.stored_tree import StoredTree
+from graphstore.mining.records import Limits
+from graphstore.mining.search import Budget
 from graphstore.storage import runs
 from graphstore.storage.runs import RunRow
 
@@ -42,7 +45,9 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
     graphs = StoredGraphs(tree.database, run.dataset, tree.miner.shards.threads)
     sample = graphs.sample(members, count)
     described = describe_members(run.dataset, graphs, sample, members)
-    leading = leading_patterns(tree.miner, clustering.patterns, members, count)
+    largest = closed_among(tree.miner, clustering.patterns)
+    leading = leading_patterns(tree.miner, clustering.patterns[largest], sample, members)
+    closed = _closed(run, tree, clustering, largest)
     results = _graph_rows(run, clustering, members)
     sizes = np.bincount(members, minlength=count)
     results["clusters"] = {"cluster": np.arange(count), "size": sizes, **clustering.cluster_columns}
@@ -52,7 +57,7 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
         tree.save(connection)
         ids = tree.ids_of(clustering.patterns)
         leading["pattern_id"] = tree.ids_of(leading["pattern_id"])
-        positions = {"position": np.arange(len(ids)), "pattern_id": ids}
+        positions = {"position": np.arange(len(ids)), "pattern_id": ids, "closed": closed}
         results |= {
             "cluster_patterns": leading,
             "run_patterns": positions | clustering.pattern_columns,
@@ -66,6 +71,29 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
             connection, run, status=runs.FINISHED, clusters=count, active_patterns=len(ids)
         )
         yield connection
+
+
+def _closed(
+    run: RunRow, tree: StoredTree, clustering: Clustering, largest: np.ndarray
+) -> np.ndarray:
+    """Which patterns are closed, of those that are the largest of the run in their graphs.
+
+    A weighted search finds all the patterns of a set of graphs or none, so it leaves no doubt.
+    A model may have picked its voters in any way: they are held against every frequent pattern.
+    """
+    with tree.database.reading() as connection:
+        options = runs.find_run(connection, run.name).options  # now with the size limit
+    doubtful = largest & (clustering.pattern_columns["weight"] > 0)
+    if options.get("preset") == "paper" or not doubtful.any():
+        return largest
+    voters, closed = clustering.patterns[doubtful], largest.copy()
+    limits = Limits.of(
+        options["max_edges"], options.get("max_vertices"), options.get("trees", False)
+    )
+    edges = int(tree.miner.tree.nodes["edges"][voters].max()) + 1
+    limits = limits._replace(max_edges=min(limits.max_edges, edges))
+    closed[doubtful] = closed_within(tree.miner, voters, limits, Budget(options["max_work"]))
+    return closed
 
 
 def _graph_rows(run: RunRow, clustering: Clustering, members: np.ndarray) -> dict[str, Any]:

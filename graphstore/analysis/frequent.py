@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphstore.analysis.describe.closed import closed_among
 from graphstore.analysis.materializing import materialize_if_cheap
 from graphstore.analysis.mine_options import MineOptions
 from graphstore.analysis.resources import Resources
@@ -18,13 +19,16 @@ def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
     limits = Limits.of(options.max_edges, options.max_vertices, options.trees)
     with open_tree(database, run.dataset, options.min_support, resources) as tree:
         patterns = frequent_patterns(tree.miner, limits, Budget(options.max_work))
+        closed = closed_among(tree.miner, patterns)
+        if options.closed:
+            patterns, closed = patterns[closed], closed[closed]
         records = tree.miner.tree.nodes
         edges, supports = records["edges"][patterns], records["support"][patterns]
         resources.report("Saving results")
         with database.writing() as connection:
             tree.save(connection)
             ids = tree.ids_of(patterns)
-            rows = {"position": np.arange(len(ids)), "pattern_id": ids}
+            rows = {"position": np.arange(len(ids)), "pattern_id": ids, "closed": closed}
             runs.insert_results(connection, run, {"run_patterns": rows})
             materialize_if_cheap(connection, run.dataset, ids, supports)
             summary = {

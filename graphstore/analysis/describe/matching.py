@@ -170,6 +170,53 @@ def mark_footprints(
 
 
 @kernel
+def mark_contained(
+    links: Links,
+    patterns: Patterns,
+    group_start: np.ndarray,
+    state: np.ndarray,
+    kept: np.ndarray,
+    contained: np.ndarray,
+) -> None:
+    """Which patterns lie in a larger one of their group. `links` has them as graphs.
+
+    A group goes by falling size, so each pattern is tried only in those that were `kept`, as
+    (pattern, signature). Neighbours are alike, so the one that held the last is tried first.
+    """
+    for group in range(len(group_start) - 1):
+        count = larger = last_hit = 0
+        for pattern in range(group_start[group], group_start[group + 1]):
+            steps = patterns.steps[patterns.start[pattern] : patterns.start[pattern + 1]]
+            if count and len(steps) < patterns.start[pattern] - patterns.start[pattern - 1]:
+                larger = count
+            signature = _signature(links, pattern)
+            for turn in range(last_hit, last_hit + larger):
+                index = turn if turn < larger else turn - larger
+                if signature & ~kept[index, 1] == 0:
+                    state[0, _TRIED] = 0
+                    depth = _search(links, kept[index, 0], steps, np.int64(0), state, _UNLIMITED)[0]
+                    if depth != ABSENT:
+                        contained[pattern], last_hit = True, index
+                        break
+            if not contained[pattern]:
+                kept[count, 0], kept[count, 1] = pattern, signature
+                count += 1
+
+
+@helper
+def _signature(links: Links, graph: int) -> int:
+    """A bit for each kind of path of two edges. A subgraph has no other bits."""
+    bits = 0
+    for vertex in range(links.vertex_start[graph], links.vertex_start[graph + 1]):
+        for slot in range(links.slot_start[vertex], links.slot_start[vertex + 1]):
+            one = links.labels[links.slot_vertex[slot]] * 11 + links.slot_label[slot] * 29
+            for earlier in range(links.slot_start[vertex], slot):
+                two = links.labels[links.slot_vertex[earlier]] * 11 + links.slot_label[earlier] * 29
+                bits |= 1 << (one + two + one * two + links.labels[vertex] * 17) % 61
+    return bits
+
+
+@kernel
 def grow(links: Links, reference: int, seed: int, needed: int, work: int, growth: Growth) -> int:
     """Grow a pattern from a vertex of one graph, along its edges, while `needed` graphs hold it.
 
