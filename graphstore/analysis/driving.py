@@ -5,6 +5,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from sqlalchemy import Connection
+
+from graphstore.analysis.kept_names import set_names_aside
 from graphstore.analysis.options import as_json, check_count, check_name, flag
 from graphstore.analysis.resources import Resources
 from graphstore.errors import GraphstoreWarning, OptionError, StoreError
@@ -28,10 +31,14 @@ def begin(
     kind: str,
     options: Any,
     resources: Resources,
+    arrays: dict[str, bytes] | None = None,
 ) -> RunRow:
+    """Store a new run, with any named arrays that it needs, and carry it out."""
     check_name("run", name)
     with database.writing() as connection:
         run = runs.insert_run(connection, dataset, name, kind, as_json(options), __version__)
+        for key, value in (arrays or {}).items():
+            runs.write_arrays(connection, run, key, value)
         lock = RunLock(database, run)  # before anyone can see the run
     try:
         return _drive(database, run, resources)
@@ -46,8 +53,9 @@ def resume(database: Database, run: RunRow, resources: Resources, **limits: int 
         with database.writing() as connection:
             run = runs.find_run(connection, run.name)
             options = _with_raised_limits(run, limits)
-            if run.status == runs.FINISHED and options == run.options:
+            if run.status == runs.FINISHED and not _can_go_further(connection, run, options):
                 return _with_warnings(run)
+            set_names_aside(connection, run)
             runs.delete_results(connection, run)
             unknown = dict.fromkeys(("converged", "objective", "active_patterns", "winning_start"))
             runs.update_run(connection, run, status=runs.RUNNING, options=options, **unknown)
@@ -55,6 +63,13 @@ def resume(database: Database, run: RunRow, resources: Resources, **limits: int 
         return _drive(database, run, resources)
     finally:
         lock.release()
+
+
+def _can_go_further(connection: Connection, run: RunRow, options: dict[str, Any]) -> bool:
+    if options.get("max_iterations") == run.options.get("max_iterations"):
+        return False
+    starts = runs.read_starts(connection, run).values()
+    return not (run.converged and all(start.converged for start in starts))
 
 
 def _with_raised_limits(run: RunRow, limits: dict[str, int | None]) -> dict[str, Any]:
@@ -97,5 +112,5 @@ def _current(database: Database, run: RunRow) -> RunRow:
 
 def _with_warnings(run: RunRow) -> RunRow:
     for message in run.summary.get("warnings", ()):
-        warnings.warn(message, GraphstoreWarning, stacklevel=5)
+        warnings.warn(message, GraphstoreWarning, stacklevel=6)
     return run

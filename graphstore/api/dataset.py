@@ -1,9 +1,11 @@
 """A dataset: a named, unchanging list of graphs."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 from graphstore.analysis import driving, queries
+from graphstore.analysis.fit import request
 from graphstore.analysis.fit.options import FitOptions
 from graphstore.analysis.mine_options import MineOptions
 from graphstore.analysis.resources import Resources
@@ -82,7 +84,7 @@ class Dataset:
 
     def fit(
         self,
-        clusters: int | None = None,
+        clusters: int | Literal["auto"] | None = None,
         *,
         lambda_: float | None = None,
         seed: int = 0,
@@ -95,11 +97,18 @@ class Dataset:
         max_work: int | None = None,
         trees: bool = False,
         preset: str | None = None,
+        series: bool = False,
+        min_cluster_size: int | None = None,
+        known: str | os.PathLike[str] | Mapping[Any, Any] | None = None,
+        warm_start: Run | str | None = None,
         name: str | None = None,
         jobs: int | None = None,
         scheduler: Any = None,
     ) -> Run:
-        """Cluster the graphs. The options are those of `graphstore fit`."""
+        """Cluster the graphs. The options are those of `graphstore fit`.
+
+        `known` is the path of a CSV of `name,class`, or a mapping from names to classes.
+        """
         options = FitOptions(
             clusters=clusters,
             lambda_=lambda_,
@@ -113,8 +122,13 @@ class Dataset:
             max_work=max_work,
             trees=trees,
             preset=preset,
+            series=series,
+            min_cluster_size=min_cluster_size,
+            warm_start=warm_start.name if isinstance(warm_start, Run) else warm_start,
         )
-        return self._begin(name, "fit", options.resolved(len(self)), Resources(jobs, scheduler))
+        resources = Resources(jobs, scheduler)
+        row = request.fit(self._database, self._row, name, options, resources, known)
+        return Run(self._database, row)
 
     def _begin(self, name: str | None, kind: str, options: Any, resources: Resources) -> Run:
         row = driving.begin(self._database, self._row, name, kind, options, resources)

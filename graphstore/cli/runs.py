@@ -1,23 +1,44 @@
 """`fit` and `resume`."""
 
+import re
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
 from graphstore.analysis.fit.options import INITS, FitOptions
 from graphstore.cli import common
-from graphstore.cli.output import Format
+from graphstore.cli.output import Format, show_rows
 from graphstore.cli.results import show_run
 
 commands = Typer()
+
+_WHOLE = re.compile(r"\s*[-+]?[0-9]{1,30}\s*")
 
 
 @commands.command()
 def fit(
     store: common.StorePath,
-    clusters: Annotated[int | None, Option(metavar="K", help="How many clusters to find.")] = None,
+    clusters: Annotated[
+        str | None, Option(metavar="K|auto", help="How many clusters to find.")
+    ] = None,
+    series: Annotated[
+        bool, Option("--series", help="Find tight series, and leave the rest in one cluster.")
+    ] = False,
     lambda_: Annotated[
         float | None, Option("--lambda", metavar="X", help="Larger values keep fewer patterns.")
+    ] = None,
+    lambda_path: Annotated[
+        str | None, Option(metavar="X,Y,...", help="Make a run for each of these lambdas.")
+    ] = None,
+    min_cluster_size: Annotated[
+        int | None, Option(metavar="N", help="The fewest graphs in a cluster.")
+    ] = None,
+    known: Annotated[
+        Path | None, Option(metavar="FILE", help="A CSV of name,class: graphs held in their class.")
+    ] = None,
+    warm_start: Annotated[
+        str | None, Option(metavar="RUN", help="Start from this run's clusters, and keep names.")
     ] = None,
     seed: common.Seed = 0,
     starts: Annotated[int | None, Option(metavar="N", help="How many starts to try.")] = None,
@@ -43,10 +64,11 @@ def fit(
 
     Example: graphstore fit study.db --clusters 6
     """
-    from graphstore.analysis import driving, queries
+    from graphstore.analysis import queries
+    from graphstore.analysis.fit import request
 
     options = FitOptions(
-        clusters=clusters,
+        clusters=int(clusters) if clusters and _WHOLE.fullmatch(clusters) else clusters,
         lambda_=lambda_,
         seed=seed,
         starts=starts,
@@ -58,12 +80,21 @@ def fit(
         max_work=max_work,
         trees=trees,
         preset=preset,
+        series=series,
+        min_cluster_size=min_cluster_size,
+        warm_start=warm_start,
     )
     with common.opened(store) as database:
         found = queries.find_dataset(database, dataset)
+        if lambda_path is not None:
+            with common.working(jobs, scheduler) as resources:
+                rows = request.fit_path(
+                    database, found, name, options, resources, known, lambda_path
+                )
+            show_rows(rows, format_)
+            return
         with common.working(jobs, scheduler) as resources:
-            resolved = options.resolved(found.graphs)
-            run = driving.begin(database, found, name, "fit", resolved, resources)
+            run = request.fit(database, found, name, options, resources, known)
         show_run(database, run, format_)
 
 

@@ -10,11 +10,15 @@ class MatrixEvidence:
     """For up to 2**21 graphs: sums of posteriors are then exact in floating point too."""
 
     def __init__(
-        self, presence: sparse.csr_array, patterns: np.ndarray, weights: np.ndarray
+        self,
+        presence: sparse.csr_array,
+        patterns: np.ndarray,
+        weights: np.ndarray,
+        known: np.ndarray | None = None,
     ) -> None:
         self.graphs: int = presence.shape[0]
         self._presence = presence.astype(float)
-        self._patterns, self._weights = patterns, weights
+        self._patterns, self._weights, self._known = patterns, weights, known
         self._by_number = np.argsort(patterns)
         self._supports = self._presence.sum(axis=0).astype(np.int64)
         self._posteriors = np.empty((self.graphs, 0), np.int64)
@@ -28,7 +32,9 @@ class MatrixEvidence:
         return Tallies(self._patterns, self._weights, self._supports, sums, sizes, self.graphs)
 
     def expect(self, parameters: Parameters) -> float:
-        posteriors, likelihood = posteriors_of(self.log_ratios(parameters), parameters.mixing)
+        posteriors, likelihood = posteriors_of(
+            self.log_ratios(parameters), parameters.mixing, self._known
+        )
         self.hold(posteriors)
         return likelihood
 

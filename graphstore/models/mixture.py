@@ -139,10 +139,17 @@ def judge(
     return (np.abs(excess) > threshold * (1 + MARGIN)).any(axis=1), (bound > threshold).any(axis=1)
 
 
-def posteriors_of(log_ratios: np.ndarray, mixing: np.ndarray) -> tuple[np.ndarray, float]:
-    """The posteriors (11), and the log likelihood less the baseline's."""
+def posteriors_of(
+    log_ratios: np.ndarray, mixing: np.ndarray, known: np.ndarray | None = None
+) -> tuple[np.ndarray, float]:
+    """The posteriors (11), and the log likelihood less the baseline's.
+
+    `known` has, for each graph, the one cluster that it may be in, or -1.
+    """
     with np.errstate(divide="ignore"):  # an emptied cluster
         joint = log_ratios + np.log(mixing)
+    if known is not None:
+        joint[(known[:, None] >= 0) & (known[:, None] != np.arange(len(mixing)))] = -np.inf
     highest = joint.max(axis=1, keepdims=True)
     joint = np.exp(joint - highest)
     total = joint.sum(axis=1, keepdims=True)

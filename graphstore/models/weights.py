@@ -2,16 +2,28 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import entr
 
 VOTING_EDGES = 3
-TOTAL_VARIANCE = 30
+LEAST_VOTERS = 1000
+_NEUTRAL_VARIANCE, _FITTED_VARIANCE = 30, 100
 _BLOCK = 1024
 
 
-def pattern_weights(presence: sparse.csr_array) -> np.ndarray:
-    """m_k = 1 / sum_j corr(k, j)**2, scaled so that sum_k m_k p_k (1 - p_k) is fixed."""
+def distinct_varying_columns(presence: sparse.csr_array) -> np.ndarray:
+    """The first column of each set of rows, but for the empty and the full set."""
+    columns = presence.tocsc()
+    first_of: dict[bytes, int] = {}
+    for column, rows in enumerate(np.split(columns.indices, columns.indptr[1:])[:-1]):
+        if 0 < len(rows) < presence.shape[0]:
+            first_of.setdefault(rows.tobytes(), column)
+    return np.fromiter(first_of.values(), np.int64)
+
+
+def independence(presence: sparse.csr_array) -> np.ndarray:
+    """1 / sum_j corr(k, j)**2: patterns that always go together share one vote."""
     matrix = presence.astype(np.float32).tocsc()
-    frequency = np.diff(matrix.indptr) / matrix.shape[0]
+    frequency = frequencies(presence)
     variance = frequency * (1 - frequency)
     redundancy = np.empty(len(frequency))
     for first in range(0, len(frequency), _BLOCK):
@@ -19,5 +31,39 @@ def pattern_weights(presence: sparse.csr_array) -> np.ndarray:
         joint = (matrix[:, block].T @ matrix).toarray().astype(float) / matrix.shape[0]
         covariance = joint - np.outer(frequency[block], frequency)
         redundancy[block] = (covariance**2 / variance).sum(axis=1) / variance[block]
-    weights = 1 / redundancy
-    return weights * TOTAL_VARIANCE / max((weights * variance).sum(), 1e-300)
+    return 1 / redundancy
+
+
+def neutral(presence: sparse.csr_array, independence: np.ndarray) -> np.ndarray:
+    """Weights that favour no partition, for starts that compete."""
+    return _scaled(presence, independence, _NEUTRAL_VARIANCE)
+
+
+def fitted(
+    presence: sparse.csr_array, independence: np.ndarray, partition: np.ndarray
+) -> np.ndarray:
+    """Weights that grow with the share of a pattern's entropy which a partition explains.
+
+    Rows whose cluster is -1 are left out.
+    """
+    rows = np.flatnonzero(partition >= 0)
+    members = np.eye(partition.max() + 1)[partition[rows]]
+    sizes, counts = members.sum(axis=0), presence[rows].T @ members
+    before = _entropy(counts.sum(axis=1) / len(rows))
+    after = _entropy(counts / np.maximum(sizes, 1)) @ sizes / len(rows)
+    explained = np.maximum(before - after, 0) / np.maximum(before, 1e-12)
+    return _scaled(presence, independence * np.maximum(explained, 1e-6), _FITTED_VARIANCE)
+
+
+def frequencies(presence: sparse.csr_array) -> np.ndarray:
+    return np.bincount(presence.indices, minlength=presence.shape[1]) / presence.shape[0]
+
+
+def _scaled(presence: sparse.csr_array, weights: np.ndarray, variance: float) -> np.ndarray:
+    """So that sum_k m_k p_k (1 - p_k) is this variance, which sets how sharp posteriors are."""
+    frequency = frequencies(presence)
+    return weights * variance / max((weights * frequency * (1 - frequency)).sum(), 1e-300)
+
+
+def _entropy(frequency: np.ndarray) -> np.ndarray:
+    return entr(frequency) + entr(1 - frequency)

@@ -110,6 +110,11 @@ def update_run(connection: Connection, run: RunRow, **values: Any) -> None:
     connection.execute(update(tables.runs).filter_by(id=run.id).values(values))
 
 
+def update_cluster(connection: Connection, run: RunRow, cluster: int, **values: Any) -> None:
+    chosen = update(tables.clusters).filter_by(run_id=run.id, cluster=cluster)
+    connection.execute(chosen.values(values))
+
+
 def read_starts(connection: Connection, run: RunRow) -> dict[int, StartRow]:
     columns = (column for column in tables.starts.c if column.name != "run_id")
     rows = connection.execute(select(*columns).filter_by(run_id=run.id)).mappings()

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from graphstore.analysis.fit import starts as fit_starts
+from graphstore.analysis.fit.design import limits_of, make_design
 from graphstore.analysis.fit.options import default_lambda
 from graphstore.analysis.fit.problem import FitProblem
 from graphstore.analysis.resources import Resources
-from graphstore.analysis.stored_tree import open_tree
+from graphstore.analysis.stored_tree import StoredTree, open_tree
 from graphstore.errors import LimitError
-from graphstore.mining.search import levels
+from graphstore.mining.search import Budget, levels
 from graphstore.models import mixture
 from graphstore.models.mixture import Parameters
 from graphstore.storage.runs import StartRow
@@ -20,30 +23,39 @@ _TRIAL_ITERATIONS = 30
 def warnings_about(
     problem: FitProblem, parameters: Parameters, start: StartRow, resources: Resources
 ) -> list[str]:
-    warnings = []
+    options, warnings = problem.options, []
     if not start.converged:
         warnings.append(
             f"The fit stopped at {start.iterations} iterations without converging. "
             "Go on with `graphstore resume` and a larger --max-iterations."
         )
-    if not len(parameters.patterns) and problem.options.clusters > 1:
+    remaining = np.count_nonzero(parameters.mixing)
+    if options.series:
+        if not len(parameters.patterns):
+            warnings.append("No series was found. A smaller --min-cluster-size may find some.")
+    elif not len(parameters.patterns) and problem.clusters > 1:
         advice = _advice(problem, resources)
-        warnings.append(f"No pattern is active, so all graphs are in one cluster. {advice}")
+        warnings.append(f"No pattern is active, so nothing tells the clusters apart. {advice}")
+    elif options.min_cluster_size and remaining < problem.clusters:
+        warnings.append(
+            f"Only {remaining} of {problem.clusters} clusters reach --min-cluster-size "
+            f"{options.min_cluster_size}. The others were dissolved."
+        )
     return warnings
 
 
 def _advice(problem: FitProblem, resources: Resources) -> str:
     """Try smaller lambdas in earnest, until one ends with active patterns."""
     options, dataset = problem.options, problem.tree.dataset
-    lambda_ = min(options.lambda_, 4 * default_lambda(options.clusters, dataset.graphs))
+    usual = default_lambda(problem.clusters, dataset.graphs, options.as_published)
+    lambda_ = min(options.lambda_, 4 * usual)
     try:
         for _ in range(_TRIALS):
             lambda_ = float(f"{lambda_ / 4:.1g}")
             floor = mixture.support_floor(lambda_, dataset.graphs)
             with open_tree(problem.tree.database, dataset, floor, resources) as tree:
-                trial = FitProblem(tree, replace(options, lambda_=lambda_))
-                if varies := _some_pattern_varies(trial):
-                    if _ends_active(trial):
+                if varies := _some_pattern_varies(problem, tree):
+                    if _ends_active(problem, tree, lambda_):
                         return f"With --lambda {lambda_:g}, some are."
                 elif floor == 1:
                     break
@@ -57,20 +69,19 @@ def _advice(problem: FitProblem, resources: Resources) -> str:
     )
 
 
-def _some_pattern_varies(problem: FitProblem) -> bool:
-    miner = problem.tree.miner
-    return any(
-        (miner.tree.nodes["support"][level] < miner.graphs).any()
-        for level in levels(miner, problem.limits, problem.budget)
-    )
+def _some_pattern_varies(problem: FitProblem, tree: StoredTree) -> bool:
+    found = levels(tree.miner, limits_of(problem.options), Budget(problem.options.max_work))
+    return any((tree.miner.tree.nodes["support"][each] < tree.miner.graphs).any() for each in found)
 
 
-def _ends_active(problem: FitProblem) -> bool:
-    kind, options = fit_starts.schedule(problem)[0], problem.options
-    fit_starts.begin(problem, kind, [])
-    evidence, before = fit_starts.evidence_for(problem, kind), -float("inf")
+def _ends_active(problem: FitProblem, tree: StoredTree, lambda_: float) -> bool:
+    options = replace(problem.options, lambda_=lambda_)
+    trial = FitProblem(tree, options, problem.given, make_design(tree, options, problem.given))
+    kind = str(fit_starts.next_kind(trial, []))
+    fit_starts.begin(trial, kind, [])
+    evidence, before = fit_starts.evidence_for(trial, kind), -float("inf")
     for _ in range(_TRIAL_ITERATIONS):
-        parameters, objective = mixture.em_step(evidence, options.lambda_, not options.as_published)
+        parameters, objective = mixture.em_step(evidence, lambda_, not options.as_published)
         if objective - before <= options.tolerance * max(1, abs(objective)):
             break
         before = objective

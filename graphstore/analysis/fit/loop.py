@@ -4,18 +4,14 @@ import math
 import time
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from graphstore.analysis.fit import starts as fit_starts
 from graphstore.analysis.fit.advice import warnings_about
-from graphstore.analysis.fit.options import FitOptions
-from graphstore.analysis.fit.problem import FitProblem, with_size_limit
+from graphstore.analysis.fit.preparing import open_problem
+from graphstore.analysis.fit.problem import FitProblem
 from graphstore.analysis.fit.results import save_results
 from graphstore.analysis.fit.starts import Outcome
-from graphstore.analysis.options import as_json
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.states import decode_state, encode_state
-from graphstore.analysis.stored_tree import open_tree
 from graphstore.models import mixture
 from graphstore.models.mixture import Parameters
 from graphstore.storage import runs
@@ -24,34 +20,24 @@ from graphstore.storage.runs import RunRow, StartRow
 
 
 def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
-    options = FitOptions(**run.options)
-    floor = mixture.support_floor(options.lambda_, run.dataset.graphs)
-    # Loaded now, because a limit on threads binds only the libraries that are there already.
-    import sklearn.cluster  # noqa: F401
-
-    with open_tree(database, run.dataset, floor, resources) as tree, threadpool_limits(1):
-        started = time.perf_counter()
-        problem = FitProblem(tree, with_size_limit(options, tree))
-        loop = _Loop(run, problem, resources, started)
+    started = time.perf_counter()
+    with open_problem(database, run, resources) as problem:
+        loop = _Loop(run, problem, started)
         outcomes: list[Outcome] = []
-        for kind in (kinds := fit_starts.schedule(problem)):
-            resources.report("Fitting", len(outcomes), len(kinds))
+        while kind := fit_starts.next_kind(problem, outcomes):
+            resources.report("Fitting", len(outcomes), len(problem.design.partitions) + 1)
             outcomes.append(loop.finish_start(kind, outcomes))
-        best = fit_starts.winner(outcomes)
-        start = loop.starts[best.start]
+        start = loop.starts[fit_starts.winner(outcomes).start]
         resources.report("Describing the clusters")
-        warnings = warnings_about(problem, best.parameters, start, resources)
-        save_results(run, problem, best.parameters, start, warnings)
+        warnings = warnings_about(problem, outcomes[start.start].parameters, start, resources)
+        save_results(run, problem, outcomes, start, warnings)
 
 
 class _Loop:
-    def __init__(
-        self, run: RunRow, problem: FitProblem, resources: Resources, started: float
-    ) -> None:
-        self._run, self._problem, self._resources, self._clock = run, problem, resources, started
+    def __init__(self, run: RunRow, problem: FitProblem, started: float) -> None:
+        self._run, self._problem, self._clock = run, problem, started
         self._options, self._tree = problem.options, problem.tree
-        with self._tree.database.writing() as connection:
-            runs.update_run(connection, run, options=as_json(self._options))
+        with self._tree.database.reading() as connection:
             self.starts = runs.read_starts(connection, run)
 
     def finish_start(self, kind: str, earlier: list[Outcome]) -> Outcome:

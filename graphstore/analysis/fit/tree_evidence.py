@@ -12,7 +12,7 @@ from graphstore.mining.shard import Shard, on_each
 from graphstore.models import mixture
 from graphstore.models.mixture import Parameters, Tallies
 
-_POSTERIORS, _WITH_BOUND_TERMS = "posteriors", "with bound terms"
+_POSTERIORS, _KNOWN, _WITH_BOUND_TERMS = "posteriors", "known", "with bound terms"
 
 
 class TreeEvidence:
@@ -24,10 +24,12 @@ class TreeEvidence:
         limits: Limits,
         budget: Budget,
         voters: tuple[np.ndarray, np.ndarray] | None = None,
+        known: np.ndarray | None = None,
     ) -> None:
         self.graphs = miner.graphs
         self.sizes = np.empty(0, np.int64)
         self._miner, self._limits, self._budget, self._voters = miner, limits, budget, voters
+        miner.hold(_KNOWN, np.full(self.graphs, -1, np.int8) if known is None else known)
 
     def hold(self, posteriors: np.ndarray) -> None:
         units = mixture.in_units(posteriors)
@@ -99,7 +101,7 @@ def _expect(
     mixing: np.ndarray,
 ) -> tuple[np.ndarray, float]:
     posteriors, likelihood = mixture.posteriors_of(
-        _log_ratios(shard, nodes, slopes, offsets), mixing
+        _log_ratios(shard, nodes, slopes, offsets), mixing, shard.values[_KNOWN]
     )
     shard.values[_POSTERIORS] = mixture.in_units(posteriors)
     return shard.values[_POSTERIORS].sum(axis=0), likelihood

@@ -1,0 +1,149 @@
+"""From what a user asks for to stored runs: known classes, warm starts and paths over lambda."""
+
+import os
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from graphstore.analysis import driving, queries
+from graphstore.analysis.fit.options import AUTO, FitOptions
+from graphstore.analysis.resources import Resources
+from graphstore.analysis.states import decode_state, encode_state
+from graphstore.errors import OptionError
+from graphstore.storage import datasets, runs
+from graphstore.storage.database import Database
+from graphstore.storage.datasets import DatasetRow
+from graphstore.storage.runs import RunRow
+
+_GIVEN = "given"
+_PATH_COLUMNS = ("run", "lambda", "clusters", "converged", "objective", "active_patterns")
+_NONE = np.empty(0, np.int32)
+
+
+class Given(NamedTuple):
+    """What a fit is told beforehand. The run keeps a copy, and so outlives the sources.
+
+    The two arrays have a cluster for each graph, or -1, and are empty where nothing was given.
+    """
+
+    known: np.ndarray = _NONE
+    warm: np.ndarray = _NONE
+    names: np.ndarray = np.empty(0, str)  # of the first clusters; "" for none
+    classes: np.ndarray = np.empty(0, str)
+
+    @classmethod
+    def of(cls, connection: Connection, run: RunRow) -> "Given":
+        stored = runs.read_arrays(connection, run, _GIVEN)
+        return cls() if stored is None else cls(**decode_state(stored))
+
+
+def fit(
+    database: Database,
+    dataset: DatasetRow,
+    name: str | None,
+    options: FitOptions,
+    resources: Resources,
+    known: Any = None,
+) -> RunRow:
+    """`known` is the path of a CSV of names and classes, or a mapping of the same."""
+    given = Given()
+    if options.warm_start is not None:
+        options, given = _from_warm_start(database, dataset, options)
+    if known is not None:
+        options, given = _with_known(database, dataset, options, given, known)
+    arrays = {_GIVEN: encode_state(given._asdict())} if len(given.names) else {}
+    resolved = options.resolved(dataset.graphs)
+    return driving.begin(database, dataset, name, "fit", resolved, resources, arrays)
+
+
+def fit_path(
+    database: Database,
+    dataset: DatasetRow,
+    name: str | None,
+    options: FitOptions,
+    resources: Resources,
+    known: Any,
+    lambdas: str,
+) -> list[dict[str, Any]]:
+    """A run for each lambda, from the largest down, so that each adds to the last one's tree."""
+    if options.lambda_ is not None:
+        raise OptionError("--lambda-path does not go with --lambda. Drop one.")
+    try:
+        values = sorted(set(map(float, lambdas.split(","))), reverse=True)
+    except ValueError:
+        raise OptionError(f"--lambda-path must be like 0.02,0.01, not {lambdas!r}.") from None
+    rows = []
+    for step in [replace(options, lambda_=value) for value in values]:
+        step_name = None if name is None else f"{name}-{step.lambda_!r}"
+        run = fit(database, dataset, step_name, step, resources, known)
+        summary = queries.run_summary(database, run)
+        created = sum(each.nodes_created for each in queries.iterations(database, run))
+        rows.append({key: summary[key] for key in _PATH_COLUMNS} | {"nodes_created": created})
+    return rows
+
+
+def _from_warm_start(
+    database: Database, dataset: DatasetRow, options: FitOptions
+) -> tuple[FitOptions, Given]:
+    old = queries.find_run(database, options.warm_start)
+    clusters = queries.clusters(database, old)
+    if not _is_or_extends(database, dataset, old.dataset):
+        raise OptionError(
+            f"Run {old.name!r} is on {old.dataset.name!r}, which {dataset.name!r} does not extend. "
+            "Make the new dataset with `graphstore import --extend`."
+        )
+    if options.clusters not in (None, len(clusters)):
+        raise OptionError(f"Run {old.name!r} has {len(clusters)} clusters. Drop --clusters.")
+    warm = np.full(dataset.graphs, -1, np.int32)
+    warm[: old.dataset.graphs] = queries.posteriors(database, old).argmax(axis=1)
+    inherited = ("lambda_", "max_edges", "max_vertices", "trees", "preset") * (old.kind == "fit")
+    missing = {key: old.options[key] for key in inherited if getattr(options, key) in (None, False)}
+    names = np.array([cluster.name or "" for cluster in clusters])
+    return replace(options, clusters=len(clusters), **missing), Given(warm=warm, names=names)
+
+
+def _is_or_extends(database: Database, dataset: DatasetRow, other: DatasetRow) -> bool:
+    with database.reading() as connection:
+        by_name = {row.name: row for row in datasets.all_datasets(connection)}
+    while dataset.id > other.id:
+        base = by_name.get(dataset.extends or "")
+        if base is None or base.id >= dataset.id:  # deleted, and perhaps its name used again
+            return False
+        dataset = base
+    return dataset.id == other.id
+
+
+def _with_known(
+    database: Database, dataset: DatasetRow, options: FitOptions, given: Given, source: Any
+) -> tuple[FitOptions, Given]:
+    """The classes take the first clusters, in the order of their names."""
+    from graphstore.analysis.study.named_rows import known_classes
+
+    by_graph = known_classes(database, dataset, source)
+    classes, numbers = np.unique(list(by_graph.values()), return_inverse=True)
+    clusters = len(classes) if options.clusters is None else options.clusters
+    if clusters != AUTO and clusters < len(classes):
+        raise OptionError(
+            f"There are {len(classes)} known classes, and each needs a cluster. "
+            f"Give --clusters {len(classes)} or more."
+        )
+    known = np.full(dataset.graphs, -1, np.int32)
+    known[np.array(list(by_graph)) - dataset.first_graph_id] = numbers
+    given = given._replace(known=known, classes=classes)
+    origin = os.fspath(source) if isinstance(source, str | os.PathLike) else "(a mapping)"
+    return replace(options, clusters=clusters, known=origin), _named_by_class(given, classes)
+
+
+def _named_by_class(given: Given, classes: np.ndarray) -> Given:
+    """A warm start's clusters are renumbered to suit the classes, and keep their own names."""
+    if not len(given.warm):
+        return given._replace(names=classes)
+    from graphstore.models.known import matching
+
+    numbers = matching(given.warm, given.known, len(given.names))
+    names = given.names[np.argsort(numbers)].tolist()
+    names[: len(classes)] = [old or new for old, new in zip(names, classes, strict=False)]
+    warm = np.where(given.warm < 0, -1, numbers[given.warm])
+    return given._replace(warm=warm, names=np.array(names))
