@@ -40,7 +40,7 @@ _LINE_OFFSETS = {"double": (-0.5, 0.5), "triple": (-1, 0, 1), "quadruple": (-1.5
 class Symbol:
     """What is written at an atom. `circled` says that it is in a ring that is not drawn.
 
-    A circled symbol without an element is a carbon, drawn as a small open dot.
+    A circled symbol without an element is a carbon, drawn as a dot.
     """
 
     element: str
@@ -171,7 +171,7 @@ def _paint_symbols(canvas: Canvas, formula: Formula, headings: list[list[complex
         if symbol is None:
             continue
         if not symbol.element:
-            dots.append((point, _DOT))
+            dots.append([point])
             continue
         colour = _COLOURS.get(symbol.element, _OTHER_COLOUR)
         for offset, text, size, anchor in _words(symbol, bonds):
@@ -179,7 +179,7 @@ def _paint_symbols(canvas: Canvas, formula: Formula, headings: list[list[complex
         if symbol.circled:
             circles.append((point, 0.33))
     canvas.circles(circles, MUTED, 0.03)
-    canvas.circles(dots, INK, 0.8 * _LINE)
+    canvas.lines(dots, MUTED, 2 * _DOT)
     for (colour, size, anchor), group in texts.items():
         canvas.texts(group, colour, size, anchor)
 

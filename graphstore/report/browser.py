@@ -13,7 +13,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 import datasette.database
-import rich
 from datasette import NotFound, Response, hookimpl
 from datasette.app import Datasette
 from datasette.plugins import pm
@@ -52,12 +51,17 @@ class _Store(datasette.database.Database):
         self._all_file_connections.append(connection)
         return connection
 
+    async def foreign_keys_for_table(self, table: str) -> list[Any]:
+        """Datasette fails on keys that do not name the column they refer to."""
+        return []
+
 
 @contextmanager
 def datasette_on(database: Database) -> Iterator[Datasette]:
     if not pm.is_registered(plugin := sys.modules[__name__]):
         pm.register(plugin)
-    rich.get_console().quiet = True  # Datasette would print a traceback for each mistyped query
+    # Datasette would print a page of traceback for each mistyped query.
+    pm.get_plugin("datasette.handle_exception").rich = None  # type: ignore[union-attr]
     folder = TEMPLATES / "browser"
     owner = Datasette(
         metadata=_metadata(database),

@@ -69,7 +69,7 @@ class Card:
         """What stands for the cluster where there is room for one picture."""
         if self.source.dataset.kind == "rna" and self.members:
             return self.members[0].drawing  # a few stems say little without their structure
-        if self._core_tells:
+        if self.core_tells:
             return self.source.core_drawing(self.number, width, height)
         return self.source.drawing(self._held[0], width, height) if self._held else None
 
@@ -100,13 +100,15 @@ class Card:
         return [pattern for pattern in self.patterns if not pattern.lacking]
 
     @property
-    def _core_tells(self) -> bool:
-        """A tiny core, such as one carbon, says less than a leading pattern."""
-        return bool(self.core and (len(self.core.graph.edges) >= _LEAST_EDGES or not self._held))
+    def core_tells(self) -> bool:
+        """A tiny core, or that of a diffuse cluster, says less than a leading pattern."""
+        if self.core is None or not self._held:
+            return self.core is not None
+        return len(self.core.graph.edges) >= _LEAST_EDGES and not self.cluster.diffuse
 
     def _match(self, position: int, graph: Graph) -> tuple[str | None, Graph, Sequence[int]]:
         """The core, or else the first leading pattern that the graph holds."""
-        if self.core and self._core_tells and (match := self.core.match_in(graph)):
+        if self.core and self.core_tells and (match := self.core.match_in(graph)):
             return "core", self.core.graph, match
         for pattern in self._held:
             if position in self.source.holders(pattern.pattern_id):
