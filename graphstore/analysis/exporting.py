@@ -234,8 +234,7 @@ def _export_matrix(database: Database, run: RunRow, target: Target, choice: Choi
         "rows": {"graph_id": graph_ids.tolist(), "name": [names[row] for row in rows.tolist()]},
         "columns": {"pattern_id": ids, "code": codes},
     }
-    stem = Path(target.path.name.removesuffix(".gz")).stem
-    sides = {side: target.path.with_name(f"{stem}.{side}.jsonl") for side in heads}
+    sides = {side: Path(f"{target.path}.{side}.jsonl") for side in heads}
     for path in sides.values():
         check_output(database, path)
     with writing.replacing(target.path) as out:

@@ -138,8 +138,9 @@ def _select(
 ) -> QueryResult:
     functions = add_functions(connection)
     try:
-        cursor = connection.execute(query, parameters)
-        rows = list(islice(cursor, limit or MAX_ROWS + 1))
+        # An open cursor would keep its snapshot, even after the connection is closed.
+        with closing(connection.execute(query, parameters)) as cursor:
+            rows = list(islice(cursor, limit or MAX_ROWS + 1))
     except (sqlite3.Error, UnicodeError, OverflowError) as error:
         raise functions.failure or _explained(error) from None
     if cursor.description is None:

@@ -147,7 +147,7 @@ def _show_explanation(explanation: "Explanation") -> None:
     def row(reason: "Reason") -> dict[str, Any]:
         shares = {cluster: reason.frequency_cluster, rival: reason.frequency_runner_up}
         return {
-            **{f"in cluster {number}": share for number, share in shares.items()},
+            **{f"in cluster {k}": f"{v:12.0%}" if v is not None else "" for k, v in shares.items()},
             "pattern": reason.text,
             "match": " ".join(reason.match or ()),
         }
@@ -172,5 +172,5 @@ def _show_explanation(explanation: "Explanation") -> None:
     ]
     show_rows(rows, Format.TABLE, columns)
     if explanation.shared:
-        print(f"\nLarger patterns that it shares with most of cluster {cluster}, without a vote:")
+        print(f"\nLarge patterns that it shares with most of cluster {cluster}, without a vote:")
         show_rows(list(map(row, explanation.shared)), Format.TABLE)

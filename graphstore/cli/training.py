@@ -31,7 +31,7 @@ def train(
     max_edges: common.MaxEdges = None,
     max_iterations: common.MaxIterations = None,
     tolerance: Annotated[
-        float | None, Option(metavar="X", help="Converged once a step gains no more than this.")
+        float | None, Option(metavar="X", help="Converged once a step gains less than this share.")
     ] = None,
     max_work: common.MaxWork = None,
     name: common.NewRunName = None,

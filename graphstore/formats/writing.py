@@ -74,8 +74,10 @@ def check_writable(path: Path) -> None:
 def replacing(path: Path) -> Iterator[Any]:
     """A binary file, gzipped if the name ends in .gz, that becomes `path` if all goes well."""
     with _draft_for(path) as draft:
-        with gzip.open(draft, "xb", 6) if is_packed(path) else draft.open("xb") as out:
-            yield out
+        with draft.open("xb") as raw:
+            packed = gzip.GzipFile(path.name, "wb", 6, raw, mtime=0) if is_packed(path) else raw
+            with packed as out:
+                yield out
         draft.replace(os.path.realpath(path))
 
 

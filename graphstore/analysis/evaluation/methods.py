@@ -20,6 +20,7 @@ SIZE = "size"
 MOST_FOR_PAIRS = 5_000  # graphs, for a method that holds every pair of them
 MOST_FOR_KERNELS = 2_000
 MOST_KERNEL_WORK = 3e10
+MOST_IN_PRODUCT = 10_000_000
 MOST_VERTICES = 5_000_000
 MOST_KMEANS_WORK = 100_000_000  # vertices times clusters
 MOST_SPECTRAL_WORK = 1e11  # the sum of the cubed sizes
@@ -129,11 +130,11 @@ def _too_many_pairs(task: Task) -> str | None:
 
 
 def _kernel_too_costly(task: Task) -> str | None:
-    material = task.material
-    return _past(material.dataset.graphs, MOST_FOR_KERNELS, "graphs to compare in pairs") or _past(
-        marginalized.kernel_work(material.graphs, task.stops),
-        MOST_KERNEL_WORK,
-        "steps on product graphs",
+    if reason := _past(task.material.dataset.graphs, MOST_FOR_KERNELS, "graphs to compare in pairs"):
+        return reason
+    steps, largest = marginalized.kernel_cost(task.material.graphs, task.stops)
+    return _past(steps, MOST_KERNEL_WORK, "steps on product graphs") or _past(
+        largest, MOST_IN_PRODUCT, "vertices and edges in one product graph"
     )
 
 

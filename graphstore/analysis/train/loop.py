@@ -1,6 +1,7 @@
 """A `train` run: EM on all graphs and then for each fold, a transaction for each iteration."""
 
 import time
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -68,12 +69,13 @@ class _Loop:
         return bool(start.converged or start.iterations >= self._options.max_iterations)
 
     def _restored(self, start: StartRow) -> Fitted:
-        arrays = decode_state(start.state)
+        arrays: dict[str, Any] = decode_state(start.state)
         features = Features(self._tree.nodes_of(arrays.pop("patterns")), arrays.pop("scales"))
         state = State(**{name: array[()] for name, array in arrays.items()})
         return Fitted(start, features, state)
 
     def _commit(self, number: int, features: Features, state: State) -> Fitted:
+        small_gain = self._options.tolerance * abs(state.objective)
         with self._tree.database.writing() as connection:
             self._tree.save(connection)
             stored = features._replace(patterns=self._tree.ids_of(features.patterns))
@@ -83,7 +85,7 @@ class _Loop:
                 graphs=len(self._problem.training_graphs(number)),
                 iterations=int(state.iteration) + 1,
                 objective=state.objective,
-                converged=bool(state.iteration and state.gain <= self._options.tolerance),
+                converged=bool(state.iteration and state.gain <= small_gain),
                 state=encode_state(stored._asdict() | vars(state)),
             )
             runs.record_iteration(connection, self._run, start, **self._figures(features))

@@ -16,7 +16,7 @@ MAX_TRAINING_GRAPHS = 100_000
 
 _LATENT_PER_CLASS = 4
 _DEFAULT_FOLDS = 5
-_DEFAULTS = {"max_iterations": 200, "tolerance": 1e-4, "max_work": DEFAULT_MAX_WORK}
+_DEFAULTS = {"max_iterations": 200, "tolerance": 1e-3, "max_work": DEFAULT_MAX_WORK}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class TrainOptions:
         sizes = Counter(name for name in classes if name is not None)
         _check_classes(sizes)
         graphs = min(sizes.total(), MAX_TRAINING_GRAPHS)
-        defaults = _DEFAULTS | {"lambda_": 1 / (8 * graphs)}
+        defaults = _DEFAULTS | {"lambda_": 1 / (4 * graphs)}
         missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(
             self,

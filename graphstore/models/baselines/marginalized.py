@@ -21,7 +21,7 @@ from graphstore.graphs.graph import Graph
 from graphstore.models.baselines.joined import joined
 
 STOP_PROBABILITIES = (0.01, 0.05, 0.1, 0.15, 0.2)
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-7
 _BLOCK_PAIRS = 60_000  # of equal vertices and arcs: a product graph this small stays in the cache
 
 
@@ -53,19 +53,18 @@ class _Union(NamedTuple):
         return _Union(self.sizes[first:end], *vertices, *ends, self.types[arcs])
 
 
-def kernel_work(graphs: Sequence[Graph], stops: Sequence[float]) -> float:
-    """About how many multiplications `marginalized_kernels` takes."""
-    return _union(graphs).product_size / 2 * _series(stops).shape[1]
+def kernel_cost(graphs: Sequence[Graph], stops: Sequence[float]) -> tuple[float, float]:
+    """About how many multiplications the kernels take, and the largest product graph on the way."""
+    union = _union(graphs)
+    largest = max(part.product_size for _, part in _blocks(union))
+    return union.product_size / 2 * _series(stops).shape[1], largest
 
 
 def marginalized_kernels(graphs: Sequence[Graph], stops: Sequence[float]) -> np.ndarray:
     """(stops, graphs, graphs): the kernel for each g, normalised to a diagonal of 1."""
     union, series = _union(graphs), _series(stops)
     kernels = np.zeros((len(stops), len(graphs), len(graphs)))
-    blocks = int(np.clip(np.sqrt(union.product_size / _BLOCK_PAIRS), 1, len(graphs)))
-    spans = pairwise(np.linspace(0, len(graphs), blocks + 1).round().astype(int))
-    parts = [(slice(*span), union.part(*span)) for span in spans]
-    for (rows, a), (columns, b) in combinations_with_replacement(parts, 2):
+    for (rows, a), (columns, b) in combinations_with_replacement(_blocks(union), 2):
         kernels[:, rows, columns] = block = _moving_walks(a, b, series)
         kernels[:, columns, rows] = block.transpose(0, 2, 1)
     for kernel, stop in zip(kernels, stops, strict=True):
@@ -83,6 +82,13 @@ def _union(graphs: Sequence[Graph]) -> _Union:
     triples = np.column_stack([labels[sources], np.tile(packed.edge_labels, 2), labels[targets]])
     types = np.unique(triples, axis=0, return_inverse=True)[1].ravel()
     return _Union(sizes, np.repeat(np.arange(len(sizes)), sizes), labels, sources, targets, types)
+
+
+def _blocks(union: _Union) -> list[tuple[slice, _Union]]:
+    graphs = len(union.sizes)
+    blocks = int(np.clip(np.sqrt(union.product_size / _BLOCK_PAIRS), 1, graphs))
+    spans = pairwise(np.linspace(0, graphs, blocks + 1).round().astype(int))
+    return [(slice(*span), union.part(*span)) for span in spans]
 
 
 def _series(stops: Sequence[float]) -> np.ndarray:
@@ -116,14 +122,15 @@ def _moving_walks(a: _Union, b: _Union, series: np.ndarray) -> np.ndarray:
     sources, targets = number[sources], number[targets]
     twice = 2 / (a.degrees[in_a] * b.degrees[in_b])
     doubled = csr_array((twice[sources], (sources, targets)), shape=(len(in_a), len(in_a)))
-    polynomials = np.ones((series.shape[1], len(in_a)))
-    polynomials[1] = doubled @ polynomials[0] / 2
-    for k in range(2, len(polynomials)):
-        np.subtract(doubled @ polynomials[k - 1], polynomials[k - 2], out=polynomials[k])
-    pairs = a.owners[in_a] * len(b.sizes) + b.owners[in_b]
     sizes = np.maximum(np.outer(a.sizes, b.sizes), 1)
-    sums = [np.bincount(pairs, row, sizes.size) for row in series @ polynomials]
-    return np.reshape(sums, (-1, *sizes.shape)) / sizes
+    pairs = a.owners[in_a] * len(b.sizes) + b.owners[in_b]
+    by_pair = csr_array((np.ones(len(pairs)), (pairs, np.arange(len(pairs)))), shape=(sizes.size, len(pairs)))
+    current, moments = np.ones(len(pairs)), []
+    previous = doubled @ current / 2  # T_-1 is T_1
+    for _ in range(series.shape[1]):
+        moments.append(by_pair @ current)
+        previous, current = current, np.subtract(doubled @ current, previous, out=previous)
+    return (series @ moments).reshape(-1, *sizes.shape) / sizes
 
 
 def _equal_pairs(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, ...]:

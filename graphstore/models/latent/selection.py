@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-FEATURES_PER_SIZE = 500
+FEATURES_PER_SIZE = 1000
 # A pattern that is equally common in every class may still tell their subgroups apart.
 _LEAST_CONTRAST = 0.25
 

@@ -31,7 +31,7 @@ def held_out_figures(
 ) -> dict[str, Any]:
     """From every fold's predictions together. A class's ROC sets it against all the others."""
     predicted = probabilities.argmax(axis=1)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"class": names[label]}
         | _class_figures(labels == label, predicted == label, probabilities[:, label])
         for label in np.unique(labels)
