@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from graphstore.api.dataset import Dataset
     from graphstore.api.run import Run
     from graphstore.api.store import Store, open
+    from graphstore.estimators.graph_mixture import GraphMixture
     from graphstore.estimators.latent_classifier import LatentClassClassifier
     from graphstore.estimators.latent_clustering import DiscriminativeClustering
 
@@ -32,6 +33,7 @@ __all__ = [
     "Cluster",
     "Dataset",
     "DiscriminativeClustering",
+    "GraphMixture",
     "GraphstoreError",
     "GraphstoreWarning",
     "InputError",
@@ -54,6 +56,7 @@ _MODULES = {
     "Cluster": "analysis.records",
     "Dataset": "api.dataset",
     "DiscriminativeClustering": "estimators.latent_clustering",
+    "GraphMixture": "estimators.graph_mixture",
     "Iteration": "analysis.records",
     "LatentClassClassifier": "estimators.latent_classifier",
     "Pattern": "analysis.patterns",
