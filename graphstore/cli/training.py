@@ -44,8 +44,8 @@ def train(
 
     Example: graphstore train study.db --latent-classes 8
     """
-    from graphstore.analysis import driving, queries
-    from graphstore.analysis.train.classes import classes_of
+    from graphstore.analysis import queries
+    from graphstore.analysis.train import request
 
     options = TrainOptions(
         latent_classes=latent_classes,
@@ -61,6 +61,5 @@ def train(
     with common.opened(store) as database:
         found = queries.find_dataset(database, dataset)
         with common.working(jobs, scheduler) as resources:
-            resolved = options.resolved(classes_of(database, found))
-            run = driving.begin(database, found, name, "train", resolved, resources)
+            run = request.train(database, found, name, options, resources)
         show_run(database, run, format_)
