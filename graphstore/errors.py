@@ -28,6 +28,10 @@ class LimitError(GraphstoreError):
     """The work asked for is past a stated limit."""
 
 
+class DaskError(GraphstoreError):
+    """The Dask scheduler or its workers cannot be reached or used."""
+
+
 class MissingExtraError(GraphstoreError, ImportError):
     """An optional dependency is not installed."""
 
