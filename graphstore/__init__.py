@@ -19,9 +19,26 @@ from graphstore.errors import (
 from graphstore.version import __version__
 
 if TYPE_CHECKING:
+    from graphstore.analysis.explaining import Explanation, Reason
+    from graphstore.analysis.exporting import Exported
     from graphstore.analysis.patterns import Pattern
+    from graphstore.analysis.predicting import Prediction
     from graphstore.analysis.records import Assignment, Cluster, Iteration
+    from graphstore.analysis.sql import QueryResult
+    from graphstore.api.core import Core
     from graphstore.api.dataset import Dataset
+    from graphstore.api.records import (
+        Annotation,
+        ClusterMatch,
+        ColumnSummary,
+        ConfusionRow,
+        DatasetSummary,
+        Difference,
+        Evaluation,
+        MethodScore,
+        Move,
+        SkippedRow,
+    )
     from graphstore.api.run import Run
     from graphstore.api.store import Store, open
     from graphstore.estimators.graph_mixture import GraphMixture
@@ -29,10 +46,20 @@ if TYPE_CHECKING:
     from graphstore.estimators.latent_clustering import DiscriminativeClustering
 
 __all__ = [
+    "Annotation",
     "Assignment",
     "Cluster",
+    "ClusterMatch",
+    "ColumnSummary",
+    "ConfusionRow",
+    "Core",
     "Dataset",
+    "DatasetSummary",
+    "Difference",
     "DiscriminativeClustering",
+    "Evaluation",
+    "Explanation",
+    "Exported",
     "GraphMixture",
     "GraphstoreError",
     "GraphstoreWarning",
@@ -40,37 +67,58 @@ __all__ = [
     "Iteration",
     "LatentClassClassifier",
     "LimitError",
+    "MethodScore",
     "MissingExtraError",
+    "Move",
     "NotFoundError",
     "OptionError",
     "Pattern",
+    "Prediction",
+    "QueryResult",
+    "Reason",
     "Run",
+    "SkippedRow",
     "Store",
     "StoreError",
     "__version__",
     "open",
 ]
 
-_MODULES = {
-    "Assignment": "analysis.records",
-    "Cluster": "analysis.records",
-    "Dataset": "api.dataset",
-    "DiscriminativeClustering": "estimators.latent_clustering",
-    "GraphMixture": "estimators.graph_mixture",
-    "Iteration": "analysis.records",
-    "LatentClassClassifier": "estimators.latent_classifier",
-    "Pattern": "analysis.patterns",
-    "Run": "api.run",
-    "Store": "api.store",
-    "open": "api.store",
+_NAMES_IN = {
+    "analysis.explaining": ["Explanation", "Reason"],
+    "analysis.exporting": ["Exported"],
+    "analysis.patterns": ["Pattern"],
+    "analysis.predicting": ["Prediction"],
+    "analysis.records": ["Assignment", "Cluster", "Iteration"],
+    "analysis.sql": ["QueryResult"],
+    "api.core": ["Core"],
+    "api.dataset": ["Dataset"],
+    "api.records": [
+        "Annotation",
+        "ClusterMatch",
+        "ColumnSummary",
+        "ConfusionRow",
+        "DatasetSummary",
+        "Difference",
+        "Evaluation",
+        "MethodScore",
+        "Move",
+        "SkippedRow",
+    ],
+    "api.run": ["Run"],
+    "api.store": ["Store", "open"],
+    "estimators.graph_mixture": ["GraphMixture"],
+    "estimators.latent_classifier": ["LatentClassClassifier"],
+    "estimators.latent_clustering": ["DiscriminativeClustering"],
 }
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that the command line starts without numba or scikit-learn."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,10 +1,15 @@
 """Patterns as users see them: in their own labels, with their graphs and matches."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import Connection
+
 from graphstore.analysis.materializing import graph_ids_of
+from graphstore.analysis.options import check_count
+from graphstore.analysis.records import Attached
+from graphstore.errors import NotFoundError
 from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Graph, Record
 from graphstore.graphs.matching import matches
@@ -17,8 +22,14 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
+class _OfDataset(Attached):
+    _graph: Graph
+    _dataset: DatasetRow
+    _database: Database
+
+
 @dataclass(frozen=True, kw_only=True)
-class Pattern:
+class Pattern(_OfDataset):
     """A connected subgraph. `code` identifies it, and `text` is for reading.
 
     `cluster`, `rank` and the frequencies are set for a cluster's leading patterns; a `lacking`
@@ -40,9 +51,6 @@ class Pattern:
     frequency_inside: float | None = None
     frequency_outside: float | None = None
     lacking: bool | None = None
-    _graph: Graph = field(repr=False, compare=False)
-    _dataset: DatasetRow = field(repr=False, compare=False)
-    _database: Database = field(repr=False, compare=False)
 
     @property
     def smarts(self) -> str | None:
@@ -58,21 +66,41 @@ class Pattern:
     def graph_ids(self) -> list[int]:
         """The graphs that contain the pattern, in rising order."""
         with self._database.reading() as connection:
+            require_stored(connection, self._dataset)
             return list(graph_ids_of(connection, self._dataset, [self.pattern_id])[0].tolist())
 
     def embeddings(self, graph: str | int, limit: int | None = None) -> list[tuple[str, ...]]:
         """Each match in a graph, given by name or id: its vertex id for each pattern vertex."""
-        with self._database.reading() as connection:
-            graph_id = datasets.find_graph(connection, self._dataset, graph)
-            (record,) = datasets.read_records(connection, self._dataset, [graph_id])
+        check_count("limit", limit)
+        record = self._record(graph)
         ids = record.graph.vertex_ids or [str(v) for v in range(len(record.graph.vertex_labels))]
         found = islice(matches(self._graph, record.graph), limit)
         return [tuple(ids[vertex] for vertex in match) for match in found]
 
-    def _repr_svg_(self) -> str:
+    def to_svg(self, width: int = 220, height: int = 150) -> str:
+        """A drawing, in a frame of this many pixels."""
         from graphstore.drawing.pictures import draw_pattern
 
-        return draw_pattern(self._graph, self._dataset.kind, self._dataset.rich)
+        kind, host = self._dataset.kind, None
+        if kind == "molecule":  # a fragment is drawn in the shape that it has in a molecule
+            record = self._record(self.graph_ids()[0])
+            host = record, next(matches(self._graph, record.graph))
+        return draw_pattern(self._graph, kind, self._dataset.rich, size=(width, height), host=host)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+    def _record(self, graph: str | int) -> Record:
+        with self._database.reading() as connection:
+            require_stored(connection, self._dataset)
+            graph_id = datasets.find_graph(connection, self._dataset, graph)
+            return next(datasets.read_records(connection, self._dataset, [graph_id]))
+
+
+def require_stored(connection: Connection, dataset: DatasetRow) -> None:
+    """A deleted dataset's name, graph ids and pattern ids may go to a later one. Its id never."""
+    if all(stored.id != dataset.id for stored in datasets.all_datasets(connection)):
+        raise NotFoundError(f"Dataset {dataset.name!r} has been deleted.")
 
 
 def patterns_of(
@@ -87,7 +115,6 @@ def patterns_of(
             name: bool(row[name]) for name in ("closed", "lacking") if row.get(name) is not None
         }
         text = pattern_text(graph, dataset.kind, dataset.rich)
-        patterns.append(
-            Pattern(**row | flags, text=text, _graph=graph, _dataset=dataset, _database=database)
-        )
+        pattern = Pattern(**row | flags, text=text)
+        patterns.append(pattern._with(_graph=graph, _dataset=dataset, _database=database))
     return patterns

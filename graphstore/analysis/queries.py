@@ -1,12 +1,13 @@
 """What a store holds, as records. Nothing here loads Numba or scikit-learn."""
 
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from graphstore.analysis.options import check_count
-from graphstore.analysis.patterns import Pattern, patterns_of
+from graphstore.analysis.patterns import Pattern, patterns_of, require_stored
 from graphstore.analysis.records import Assignment, Cluster, Iteration, from_row
 from graphstore.errors import NotFoundError, OptionError
 from graphstore.graphs.graph import Record
@@ -26,6 +27,21 @@ def find_dataset(database: Database, name: str | None) -> DatasetRow:
 def find_run(database: Database, name: str | None, dataset: str | None = None) -> RunRow:
     with database.reading() as connection:
         return runs.find_run(connection, name, dataset)
+
+
+def current_dataset(database: Database, dataset: DatasetRow) -> DatasetRow:
+    with database.reading() as connection:
+        require_stored(connection, dataset)
+    return dataset
+
+
+def current_run(database: Database, run: RunRow) -> RunRow:
+    """As it is now. A later run with a deleted one's name is another run."""
+    with database.reading() as connection:
+        found = [stored for stored in runs.all_runs(connection) if stored.id == run.id]
+    if not found:
+        raise NotFoundError(f"Run {run.name!r} has been deleted.")
+    return found[0]
 
 
 def find_record(database: Database, dataset: DatasetRow, graph: str | int) -> Record:
@@ -59,7 +75,7 @@ def require_clusters(run: RunRow, cluster: int | None = None) -> None:
         )
     require_finished(run)
     count = run.clusters or 0
-    if cluster is not None and cluster not in range(count):
+    if cluster is not None and not (isinstance(cluster, Integral) and cluster in range(count)):
         raise NotFoundError(
             f"Run {run.name!r} has no cluster {cluster!r}. Give one from 0 to {count - 1}."
         )

@@ -1,9 +1,17 @@
 """The typed records that queries give. Their fields are the columns of the SQL views."""
 
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, Self, TypeVar
 
 Record = TypeVar("Record")
+
+
+class Attached:
+    """A record that keeps its way to the store out of its fields, which `asdict` would copy."""
+
+    def _with(self, **private: object) -> Self:
+        vars(self).update(private)
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +60,11 @@ class Iteration:
 
 
 def from_row(kind: type[Record], row: dict[str, Any]) -> Record:
-    """A view's row as a record. SQLite has no booleans, and `class` is a keyword in Python."""
+    """A row as a record. SQLite has no booleans, and `class` is a keyword in Python."""
     values = {}
     for field in fields(kind):  # type: ignore[arg-type]
-        value = row["class" if field.name == "class_name" else field.name]
+        column = "class" if field.name == "class_name" else field.name
+        value = row[column] if field.default is MISSING else row.get(column)
         is_flag = field.type in (bool, bool | None) and value is not None
         values[field.name] = bool(value) if is_flag else value
     return kind(**values)

@@ -1,19 +1,24 @@
 """A store: one SQLite file with datasets and their runs."""
 
-import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from graphstore.analysis import queries
+from graphstore.analysis.materializing import DEFAULT_MAX_ROWS, materialize_patterns
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.resources import Resources
+from graphstore.api.arguments import FilePath, as_list, bindable, name_in, pattern_id_in
 from graphstore.api.dataset import Dataset
 from graphstore.api.run import Run
 from graphstore.formats.options import ReadOptions
 from graphstore.storage.database import Database
 
+if TYPE_CHECKING:
+    from graphstore.analysis.sql import QueryResult
 
-def open(path: str | os.PathLike[str], *, create: bool = True) -> "Store":
+
+def open(path: FilePath, *, create: bool = True) -> "Store":
     """Open a store, making it if it is missing and `create` is true.
 
     The path ":memory:" gives a store that lasts until it is closed.
@@ -48,8 +53,9 @@ class Store:
         name: str,
         graphs: Any,
         *,
+        extend: Dataset | str | None = None,
         input_format: str | None = None,
-        labels: str = "rich",
+        labels: str | None = None,
         class_column: str | None = None,
         class_from_filename: bool = False,
         name_column: str | None = None,
@@ -64,13 +70,15 @@ class Store:
     ) -> Dataset:
         """Import NetworkX graphs, RDKit molecules, a path or several: all of them, or none.
 
-        The options are those of `graphstore import`.
+        The options are those of `graphstore import`. With `extend`, the new dataset begins with
+        that one's graphs and is labelled as it was. `labels` is otherwise "rich" by default.
         """
         from graphstore.analysis.importing import import_dataset
+        from graphstore.analysis.study.extending import extend_dataset
 
         options = ReadOptions(
             input_format=input_format,
-            labels=labels,
+            labels="rich" if labels is None else labels,
             class_column=class_column,
             class_from_filename=class_from_filename,
             name_column=name_column,
@@ -82,8 +90,13 @@ class Store:
             strict=strict,
             encoding=encoding,
         )
-        row, notes = import_dataset(self._database, name, graphs, options, Resources(jobs))
-        return Dataset(self._database, row, notes)
+        database, resources = self._database, Resources(jobs)
+        if extend is None:
+            added = import_dataset(database, name, graphs, options, resources)
+        else:
+            old = name_in(database, extend)
+            added = extend_dataset(database, name, old, graphs, options, resources, labels=labels)
+        return Dataset(database, *added)
 
     def dataset(self, name: str | None = None) -> Dataset:
         """The name may be left out where there is one dataset."""
@@ -102,3 +115,23 @@ class Store:
     def pattern(self, pattern_id: int) -> Pattern:
         """Any node of a dataset's tree."""
         return queries.find_pattern(self._database, int(pattern_id))
+
+    def sql(
+        self,
+        query: str,
+        parameters: Sequence[Any] | Mapping[str, Any] = (),
+        *,
+        time_limit: float = 30,
+        limit: int | None = None,
+    ) -> "QueryResult":
+        """One SELECT, with `?` or `:name` parameters. It stops after `time_limit` s, unless 0."""
+        from graphstore.analysis.sql import run_query
+
+        return run_query(self._database, query, bindable(parameters), time_limit, limit)
+
+    def materialize(
+        self, patterns: Iterable[Pattern | int], *, max_rows: int = DEFAULT_MAX_ROWS
+    ) -> int:
+        """Write patterns' occurrences as rows of `v_occurrences`. Gives the number written."""
+        ids = [pattern_id_in(self._database, pattern) for pattern in as_list(patterns)]
+        return materialize_patterns(self._database, ids, max_rows)

@@ -98,6 +98,8 @@ def _with_codes(connection: Connection, query: str, *parameters: Any) -> list[Ro
 
 
 def _rows(connection: Connection, query: str, *parameters: Any) -> list[Row]:
-    result = connection.exec_driver_sql(query, parameters)
+    # A NumPy integer would be bound as a blob, and so match nothing.
+    plain = tuple(value.item() if isinstance(value, np.generic) else value for value in parameters)
+    result = connection.exec_driver_sql(query, plain)
     names = list(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]
