@@ -1,7 +1,7 @@
 """The life of a run: begun or taken up again, driven by one process, and marked at the end."""
 
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from typing import Any
 
@@ -10,12 +10,12 @@ from sqlalchemy import Connection
 from graphstore.analysis.kept_names import set_names_aside
 from graphstore.analysis.options import as_json, check_count, check_name, flag
 from graphstore.analysis.resources import Resources
-from graphstore.errors import GraphstoreWarning, OptionError, StoreError
+from graphstore.errors import GraphstoreWarning, NotFoundError, OptionError, StoreError
 from graphstore.execution.recovery import again_after_loss
 from graphstore.storage import runs
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
-from graphstore.storage.locks import RunLock
+from graphstore.storage.locks import run_lock
 from graphstore.storage.runs import RunRow
 from graphstore.version import __version__
 
@@ -35,23 +35,21 @@ def begin(
 ) -> RunRow:
     """Store a new run, with any named arrays that it needs, and carry it out."""
     check_name("run", name)
-    with database.writing() as connection:
-        run = runs.insert_run(connection, dataset, name, kind, as_json(options), __version__)
-        for key, value in (arrays or {}).items():
-            runs.write_arrays(connection, run, key, value)
-        lock = RunLock(database, run)  # before anyone can see the run
-    try:
+    with ExitStack() as held:
+        with database.writing() as connection:
+            run = runs.insert_run(connection, dataset, name, kind, as_json(options), __version__)
+            for key, value in (arrays or {}).items():
+                runs.write_arrays(connection, run, key, value)
+            held.enter_context(run_lock(database, run))  # before anyone can see the run
         return _drive(database, run, resources)
-    finally:
-        lock.release()
 
 
 def resume(database: Database, run: RunRow, resources: Resources, **limits: int | None) -> RunRow:
     """Go on with a run, under limits that may be raised."""
-    lock = RunLock(database, run)
-    try:
+    with ExitStack() as held:
         with database.writing() as connection:
-            run = runs.find_run(connection, run.name)
+            run = _as_it_stands(connection, run)
+            held.enter_context(run_lock(database, run))
             options = _with_raised_limits(run, limits)
             if run.status == runs.FINISHED and not _can_go_further(connection, run, options):
                 return _with_warnings(run)
@@ -59,10 +57,15 @@ def resume(database: Database, run: RunRow, resources: Resources, **limits: int 
             runs.delete_results(connection, run)
             unknown = dict.fromkeys(("converged", "objective", "active_patterns", "winning_start"))
             runs.update_run(connection, run, status=runs.RUNNING, options=options, **unknown)
-            run = runs.find_run(connection, run.name)
         return _drive(database, run, resources)
-    finally:
-        lock.release()
+
+
+def _as_it_stands(connection: Connection, run: RunRow) -> RunRow:
+    """By id, since a later run may take the name of a deleted one."""
+    for stored in runs.all_runs(connection):
+        if stored.id == run.id:
+            return stored
+    raise NotFoundError(f"Run {run.name!r} has been deleted.")
 
 
 def _can_go_further(connection: Connection, run: RunRow, options: dict[str, Any]) -> bool:
@@ -99,7 +102,7 @@ def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:
         status = runs.FAILED if isinstance(error, Exception) else runs.INTERRUPTED
         # Without this mark the run still shows as interrupted, so it is not worth a wait.
         with suppress(StoreError), database.writing(wait=False) as connection:
-            if runs.find_run(connection, run.name).status == runs.RUNNING:
+            if _as_it_stands(connection, run).status == runs.RUNNING:
                 runs.update_run(connection, run, status=status)
         raise
     return _with_warnings(_current(database, run))
@@ -107,7 +110,7 @@ def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:
 
 def _current(database: Database, run: RunRow) -> RunRow:
     with database.reading() as connection:
-        return runs.find_run(connection, run.name)
+        return _as_it_stands(connection, run)
 
 
 def _with_warnings(run: RunRow) -> RunRow:

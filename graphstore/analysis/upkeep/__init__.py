@@ -1,0 +1,1 @@
+"""Checking, copying, upgrading and deleting from a store."""
