@@ -18,7 +18,9 @@ StorePath = Annotated[Path, Argument(metavar="STORE", help="The store, one SQLit
 DatasetName = Annotated[
     str | None, Option("--dataset", metavar="NAME", help="The dataset, if there are several.")
 ]
-RunName = Annotated[str | None, Option("--run", metavar="NAME", help="The run; else the latest.")]
+RunName = Annotated[
+    str | None, Option("--run", metavar="NAME", help="The run to use; else the latest.")
+]
 NewRunName = Annotated[str | None, Option("--name", metavar="NAME", help="A name for the run.")]
 OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
 ClusterNumber = Annotated[int | None, Option("--cluster", metavar="K", help="Only this cluster.")]

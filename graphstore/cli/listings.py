@@ -12,6 +12,14 @@ from graphstore.cli.output import Format, note, show_rows
 commands = Typer()
 
 _PATTERNS_IN_TABLE = 30
+_OF_A_DATASET = (
+    *("dataset", "kind", "graphs", "vertices", "edges"),
+    *("vertex_labels", "edge_labels", "classes", "skipped"),
+)
+_OF_A_RUN = (
+    *("run", "dataset", "kind", "status", "converged", "clusters", "lambda", "objective"),
+    *("active_patterns", "created_at"),
+)
 _OF_A_CLUSTER = ("cluster", "rank", "frequency_inside", "frequency_outside", "lacking")
 
 
@@ -28,7 +36,7 @@ def datasets(store: common.StorePath, format_: common.OutputFormat = Format.TABL
     from graphstore.analysis import queries
 
     with common.opened(store) as database:
-        show_rows(queries.dataset_summaries(database), format_)
+        show_rows(queries.dataset_summaries(database), format_, _OF_A_DATASET)
 
 
 @commands.command()
@@ -44,7 +52,8 @@ def runs(
     from graphstore.analysis import queries
 
     with common.opened(store) as database:
-        show_rows(queries.run_summaries(database, dataset), format_)
+        rows = queries.run_summaries(database, dataset)
+    show_rows(rows, format_, _OF_A_RUN, _OF_A_RUN, spare=("created_at", "objective", "lambda"))
 
 
 @commands.command()
@@ -62,7 +71,9 @@ def iterations(
 
     with common.opened_run(store, run, dataset) as (database, found):
         rows = list(map(as_row, queries.iterations(database, found)))
-    show_rows(rows, format_, _columns(Iteration))
+    if found.kind == "mine":
+        note("A run of `graphstore mine` has no EM steps.")
+    show_rows(rows, format_, _columns(Iteration), spare=("nodes_visited", "graphs"))
 
 
 @commands.command()
@@ -75,7 +86,7 @@ def clusters(
     dataset: common.DatasetName = None,
     format_: common.OutputFormat = Format.TABLE,
 ) -> None:
-    """List a run's clusters, or what one of your columns holds in each.
+    """List a run's clusters, or what a column holds in each.
 
     Example: graphstore clusters study.db --by potency
     """
@@ -111,7 +122,7 @@ def assignments(
 
     with common.opened_run(store, run, dataset) as (database, found):
         rows = queries.assignment_rows(database, found, cluster, limit)
-    show_rows(rows, format_, _columns(Assignment), _columns(Assignment))
+    show_rows(rows, format_, _columns(Assignment), _columns(Assignment), spare=["graph_id"])
 
 
 @commands.command()
@@ -124,12 +135,16 @@ def patterns(
         bool, Option("--leading", help="The leading patterns of every cluster.")
     ] = False,
     closed: Annotated[bool, Option("--closed", help="Only closed patterns.")] = False,
-    limit: common.Limit = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="At most this many; with --leading, of each cluster.")
+    ] = None,
     run: common.RunName = None,
     dataset: common.DatasetName = None,
     format_: common.OutputFormat = Format.TABLE,
 ) -> None:
-    """List a run's patterns by score or support, or the leading patterns of its clusters.
+    """List a run's patterns, or its clusters' leading ones.
+
+    A fit's patterns come by falling score, and those of `mine` by falling support.
 
     Example: graphstore patterns study.db --cluster 2
     """
@@ -142,9 +157,10 @@ def patterns(
             columns, in_table = _columns(Pattern), [*_OF_A_CLUSTER, "pattern_id", "text"]
         else:
             cut = _PATTERNS_IN_TABLE if limit is None and format_ == Format.TABLE else None
-            listed = queries.run_patterns(database, found, cut or limit, closed)
-            if len(listed) == cut:
+            listed = queries.run_patterns(database, found, cut + 1 if cut else limit, closed)
+            if cut and len(listed) > cut:
                 note(f"The first {cut} patterns. For more, give --limit or another --format.")
+                del listed[cut:]
             columns = [name for name in _columns(Pattern) if name not in _OF_A_CLUSTER]
             in_table = ["pattern_id", "edges", "support", "score", "weight", "text"]
     show_rows(list(map(as_row, listed)), format_, columns, in_table)

@@ -18,13 +18,13 @@ commands = Typer()
 def mine(
     store: common.StorePath,
     min_support: Annotated[
-        str, Option(metavar="N|P%", help="The fewest graphs that must hold a pattern.")
+        str, Option(metavar="N|P%", help="The fewest graphs that hold a pattern.")
     ] = "10%",
     max_edges: common.MaxEdges = None,
     max_vertices: common.MaxVertices = None,
     max_work: common.MaxWork = None,
     closed: Annotated[
-        bool, Option("--closed", help="Only patterns that no larger one shares its graphs with.")
+        bool, Option("--closed", help="Leave out a pattern if a larger one has the same graphs.")
     ] = False,
     trees: common.Trees = False,
     output: Annotated[

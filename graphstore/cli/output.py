@@ -4,12 +4,14 @@ import csv
 import json
 import math
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any
 
+from graphstore.cli import layout
 from graphstore.graphs.notation import printable
 
 Row = Mapping[str, Any]
@@ -33,8 +35,12 @@ def show_rows(
     format_: Format,
     columns: Sequence[str] | None = None,
     in_table: Sequence[str] | None = None,
+    spare: Sequence[str] = (),
 ) -> None:
-    """`columns` head a listing that may be empty. A table has only the filled of `in_table`."""
+    """`columns` head a listing that may be empty. A table has only the filled of `in_table`.
+
+    In a terminal that is too narrow it drops the `spare` columns, one after another.
+    """
     columns = columns or (list(rows[0]) if rows else [])
     if format_ == Format.JSON:
         lines = (json.dumps({name: _finite(row[name]) for name in columns}) for row in rows)
@@ -44,9 +50,10 @@ def show_rows(
         writer.writerow(map(_csv_cell, columns))
         writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
     elif in_table and rows:
-        _show_table(rows, [name for name in in_table if any(r[name] is not None for r in rows)])
+        filled = [name for name in in_table if any(row[name] is not None for row in rows)]
+        _show_table(rows, filled, spare)
     else:
-        _show_table(rows, in_table or columns)
+        _show_table(rows, in_table or columns, spare)
 
 
 def show_summary(summary: Row, format_: Format) -> None:
@@ -59,7 +66,15 @@ def show_summary(summary: Row, format_: Format) -> None:
             printable(k): _table_cell(v) for k, v in summary.items() if v not in (None, [], {})
         }
         width = max(map(len, shown))
-        print("\n".join(f"{name:<{width}}  {value}" for name, value in shown.items()))
+        for name, value in shown.items():
+            show_hanging(f"{name:<{width}}  ", value)
+
+
+def show_hanging(head: str, text: str) -> None:
+    """One line or, in a terminal that is too narrow, several with the text in its own column."""
+    room = (_terminal_width() or 0) - len(head)
+    lines = layout.wrapped(text, room) if room >= layout.LEAST_WRAPPED else [text]
+    print(head + f"\n{'':{len(head)}}".join(lines))
 
 
 @contextmanager
@@ -86,23 +101,34 @@ def progress_bar() -> Iterator[Any]:
         yield report
 
 
-def _show_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
-    from rich.cells import cell_len
+def _show_table(rows: Sequence[Row], names: Sequence[str], spare: Sequence[str]) -> None:
+    columns, width = {name: _column(name, rows) for name in names}, _terminal_width()
+    left_out = []
+    for name in spare if width else ():
+        if name in columns and not layout.fits(list(columns.values()), width or 0):
+            left_out.append(name)
+            del columns[name]
+    sys.stdout.writelines(f"{line}\n" for line in layout.table_lines([*columns.values()], width))
+    if left_out:
+        note(f"A wider window, or --format csv, also shows {' and '.join(left_out)}.")
 
-    padded = []
-    for name in columns:
-        values = [row[name] for row in rows]
-        cells = [printable(name), *map(_table_cell, values)]
-        widths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
-        width, numeric = max(widths), all(type(v) in (int, float, type(None)) for v in values)
-        gaps = (" " * (width - own) for own in widths)
-        padded.append([g + c if numeric else c + g for c, g in zip(cells, gaps, strict=True)])
-    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*padded, strict=True))
+
+def _column(name: str, rows: Sequence[Row]) -> layout.Column:
+    values = [row[name] for row in rows]
+    numeric = set(map(type, values)) <= {int, float, type(None)}
+    return layout.Column.of(printable(name), list(map(_table_cell, values)), numeric)
+
+
+def _terminal_width() -> int | None:
+    """None for a file or a pipe, where each row stays one line."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def _table_cell(value: Any) -> str:
     if value is None:
         return ""
+    if type(value) is int or (type(value) is str and value.isprintable()):
+        return str(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

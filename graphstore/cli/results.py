@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from graphstore.cli.output import Format, show_rows, show_summary
+from graphstore.cli.output import Format, show_hanging, show_rows, show_summary
 from graphstore.graphs.notation import printable
 
 if TYPE_CHECKING:
@@ -37,8 +37,12 @@ def show_run(database: "Database", run: "RunRow", format_: Format) -> None:
     if run.kind != "mine":
         leading = queries.leading_patterns(database, run, limit=_PATTERNS_SHOWN)
         patterns = {key: list(group) for key, group in groupby(leading, lambda p: p.cluster)}
-        for cluster in queries.clusters(database, run):
+        clusters = queries.clusters(database, run)
+        for cluster in filter(lambda cluster: cluster.size, clusters):
             _show_cluster(cluster, patterns.get(cluster.cluster, []))
+        if empty := [cluster.cluster for cluster in clusters if not cluster.size]:
+            span = f"s {empty[0]} to {empty[-1]} are" if len(empty) > 1 else f" {empty[0]} is"
+            print(f"\nCluster{span} empty.")
 
 
 def _show_cluster(cluster: "Cluster", patterns: list["Pattern"]) -> None:
@@ -48,7 +52,9 @@ def _show_cluster(cluster: "Cluster", patterns: list["Pattern"]) -> None:
     words += ["diffuse" if cluster.diffuse else None]
     print(f"\nCluster {cluster.cluster}: {printable(', '.join(filter(None, words)))}")
     if cluster.core:
-        print(f"  core   {cluster.core_frequency:4.0%} inside{'':17}{printable(cluster.core)}")
+        show_hanging(
+            f"  core   {cluster.core_frequency:4.0%} inside{'':17}", printable(cluster.core)
+        )
     for pattern in patterns:
         shares = f"{pattern.frequency_inside:4.0%} inside, {pattern.frequency_outside:4.0%} outside"
-        print(f"  {'lacks' if pattern.lacking else 'has':<5}  {shares}   {pattern.text}")
+        show_hanging(f"  {'lacks' if pattern.lacking else 'has':<5}  {shares}   ", pattern.text)

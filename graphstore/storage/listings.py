@@ -70,11 +70,12 @@ def cluster_patterns(
     """The first `limit` leading patterns of one cluster, or of each."""
     query = """SELECT cluster, rank, pattern_id, vertices, edges, support, score, weight, closed,
             frequency_inside, frequency_outside, frequency_inside < frequency_outside AS lacking
-        FROM cluster_patterns JOIN run_patterns USING (run_id, pattern_id)
-            JOIN nodes ON id = pattern_id
-        WHERE run_id = ?1 AND (?2 IS NULL OR cluster = ?2) AND (?3 IS NULL OR rank <= ?3)
-            AND (closed OR NOT ?4)
-        ORDER BY cluster, rank"""
+        FROM (
+            SELECT *, row_number() OVER (PARTITION BY cluster ORDER BY rank) AS place
+            FROM cluster_patterns JOIN run_patterns USING (run_id, pattern_id)
+            WHERE run_id = ?1 AND (?2 IS NULL OR cluster = ?2) AND (closed OR NOT ?4)
+        ) JOIN nodes ON id = pattern_id
+        WHERE ?3 IS NULL OR place <= ?3 ORDER BY cluster, rank"""
     return _with_codes(connection, query, run.id, cluster, limit, closed)
 
 
