@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from graphstore.errors import (
+    DaskError,
     GraphstoreError,
     GraphstoreWarning,
     InputError,
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
         SkippedRow,
     )
     from graphstore.api.run import Run
-    from graphstore.api.store import Store, open
+    from graphstore.api.store import Store, open, upgrade
     from graphstore.estimators.graph_mixture import GraphMixture
     from graphstore.estimators.latent_classifier import LatentClassClassifier
     from graphstore.estimators.latent_clustering import DiscriminativeClustering
@@ -53,6 +54,7 @@ __all__ = [
     "ColumnSummary",
     "ConfusionRow",
     "Core",
+    "DaskError",
     "Dataset",
     "DatasetSummary",
     "Difference",
@@ -82,6 +84,7 @@ __all__ = [
     "StoreError",
     "__version__",
     "open",
+    "upgrade",
 ]
 
 _NAMES_IN = {
@@ -106,7 +109,7 @@ _NAMES_IN = {
         "SkippedRow",
     ],
     "api.run": ["Run"],
-    "api.store": ["Store", "open"],
+    "api.store": ["Store", "open", "upgrade"],
     "estimators.graph_mixture": ["GraphMixture"],
     "estimators.latent_classifier": ["LatentClassClassifier"],
     "estimators.latent_clustering": ["DiscriminativeClustering"],

@@ -1,7 +1,9 @@
 """Patterns as users see them: in their own labels, with their graphs and matches."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
@@ -9,7 +11,8 @@ from sqlalchemy import Connection
 from graphstore.analysis.materializing import graph_ids_of
 from graphstore.analysis.options import check_count
 from graphstore.analysis.records import Attached
-from graphstore.errors import NotFoundError
+from graphstore.errors import NotFoundError, OptionError
+from graphstore.formats.options import ReadOptions
 from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Graph, Record
 from graphstore.graphs.matching import matches
@@ -69,12 +72,17 @@ class Pattern(_OfDataset):
             require_stored(connection, self._dataset)
             return list(graph_ids_of(connection, self._dataset, [self.pattern_id])[0].tolist())
 
-    def embeddings(self, graph: str | int, limit: int | None = None) -> list[tuple[str, ...]]:
-        """Each match in a graph, given by name or id: its vertex id for each pattern vertex."""
+    def embeddings(
+        self, graph: "str | int | nx.Graph", limit: int | None = None
+    ) -> list[tuple[Any, ...]]:
+        """Each match in a graph: its vertex for each of the pattern's.
+
+        A stored graph is given by name or id, and its vertex ids are text. A NetworkX graph need
+        not be stored, and its matches hold its own nodes.
+        """
         check_count("limit", limit)
-        record = self._record(graph)
-        ids = record.graph.vertex_ids or [str(v) for v in range(len(record.graph.vertex_labels))]
-        found = islice(matches(self._graph, record.graph), limit)
+        host, ids = host_of(self._database, self._dataset, graph)
+        found = islice(matches(self._graph, host), limit)
         return [tuple(ids[vertex] for vertex in match) for match in found]
 
     def to_svg(self, width: int = 220, height: int = 150) -> str:
@@ -83,18 +91,37 @@ class Pattern(_OfDataset):
 
         kind, host = self._dataset.kind, None
         if kind == "molecule":  # a fragment is drawn in the shape that it has in a molecule
-            record = self._record(self.graph_ids()[0])
+            record = find_record(self._database, self._dataset, self.graph_ids()[0])
             host = record, next(matches(self._graph, record.graph))
         return draw_pattern(self._graph, kind, self._dataset.rich, size=(width, height), host=host)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
-    def _record(self, graph: str | int) -> Record:
-        with self._database.reading() as connection:
-            require_stored(connection, self._dataset)
-            graph_id = datasets.find_graph(connection, self._dataset, graph)
-            return next(datasets.read_records(connection, self._dataset, [graph_id]))
+
+def find_record(database: Database, dataset: DatasetRow, graph: str | int) -> Record:
+    with database.reading() as connection:
+        require_stored(connection, dataset)
+        graph_id = datasets.find_graph(connection, dataset, graph)
+        return next(datasets.read_records(connection, dataset, [graph_id]))
+
+
+def host_of(database: Database, dataset: DatasetRow, graph: Any) -> tuple[Graph, Sequence[Any]]:
+    """A graph to look for matches in, labelled as the dataset is, and the user's vertex ids."""
+    if isinstance(graph, str | Integral):
+        host = find_record(database, dataset, graph).graph  # type: ignore[arg-type]
+        return host, host.vertex_ids or [str(v) for v in range(len(host.vertex_labels))]
+    if not hasattr(graph, "adj"):
+        raise OptionError(
+            f"Cannot look for matches in a {type(graph).__name__}. Give a graph's name or id, or "
+            "a NetworkX graph. For an RDKit molecule, use `smarts`."
+        )
+    from graphstore.analysis.new_graphs import Labelling
+
+    labelling = Labelling(dataset.kind, ReadOptions(**dataset.options))
+    (record,) = labelling.read([graph], ReadOptions(), jobs=1)
+    assert isinstance(record, Record)  # only molecules are skipped
+    return record.graph, list(graph)
 
 
 def require_stored(connection: Connection, dataset: DatasetRow) -> None:

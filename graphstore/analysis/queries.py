@@ -8,6 +8,7 @@ import numpy as np
 
 from graphstore.analysis.options import check_count
 from graphstore.analysis.patterns import Pattern, patterns_of, require_stored
+from graphstore.analysis.patterns import find_record as find_record
 from graphstore.analysis.records import Assignment, Cluster, Iteration, from_row
 from graphstore.errors import NotFoundError, OptionError
 from graphstore.graphs.graph import Record
@@ -44,12 +45,6 @@ def current_run(database: Database, run: RunRow) -> RunRow:
     return found[0]
 
 
-def find_record(database: Database, dataset: DatasetRow, graph: str | int) -> Record:
-    with database.reading() as connection:
-        graph_id = datasets.find_graph(connection, dataset, graph)
-    return next(records(database, dataset, [graph_id]))
-
-
 def records(database: Database, dataset: DatasetRow, ids: Sequence[int]) -> Iterator[Record]:
     """No transaction stays open while the caller works."""
     for first in range(0, len(ids), RANGE_SIZE):
@@ -71,7 +66,7 @@ def require_clusters(run: RunRow, cluster: int | None = None) -> None:
     if run.kind == "mine":
         raise OptionError(
             f"Run {run.name!r} mined patterns, and has no clusters. "
-            "Give --run with a run of `graphstore fit`."
+            "Give --run with a run of `graphstore fit`; `graphstore runs` lists them."
         )
     require_finished(run)
     count = run.clusters or 0

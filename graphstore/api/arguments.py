@@ -51,10 +51,14 @@ def pattern_id_in(database: Database, given: Pattern | int) -> int:
     return given.pattern_id
 
 
+def is_same_store(one: Database, other: Database) -> bool:
+    return one is other or (one.location == other.location and not one.in_memory)
+
+
 def _check_owner(database: Database, given: "Dataset | Run | Pattern") -> None:
     """Names and ids repeat from store to store, so another store's would be misread."""
     other = given._database
-    if other is not database and (other.in_memory or other.location != database.location):
+    if not is_same_store(database, other):
         raise OptionError(
             f"The {type(given).__name__.lower()} belongs to {other.path}, not to this store. "
             "Give one of this store's."

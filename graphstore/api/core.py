@@ -1,10 +1,11 @@
 """A cluster's core as users see it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from graphstore.analysis import queries
 from graphstore.analysis.describe.cores import stored_cores
+from graphstore.analysis.patterns import host_of
 from graphstore.analysis.records import Attached
 from graphstore.graphs import core
 from graphstore.graphs.graph import Record
@@ -38,11 +39,11 @@ class Core(_OfRun):
 
         return to_networkx(Record(self._shape.graph, name=self.text))
 
-    def match(self, graph: str | int) -> tuple[str, ...] | None:
-        """A match in a graph, given by name or id: its vertex id for each vertex of the core."""
-        found = queries.find_record(self._database, self._current.dataset, graph).graph
-        match, ids = self._shape.match_in(found), found.vertex_ids
-        return match and tuple(ids[vertex] if ids else str(vertex) for vertex in match)
+    def match(self, graph: "str | int | nx.Graph") -> tuple[Any, ...] | None:
+        """One match of the core in a graph, as `Pattern.embeddings` gives them, or None."""
+        host, ids = host_of(self._database, self._current.dataset, graph)
+        match = self._shape.match_in(host)
+        return match and tuple(ids[vertex] for vertex in match)
 
     def to_svg(self, width: int = 300, height: int = 220) -> str:
         """A drawing, in a frame of this many pixels."""

@@ -10,9 +10,10 @@ from graphstore.analysis.mine_options import MineOptions
 from graphstore.analysis.records import from_row
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.train.options import TrainOptions
-from graphstore.api.arguments import FilePath, as_list, name_in
+from graphstore.api.arguments import FilePath, as_list, is_same_store, name_in
 from graphstore.api.records import Annotation, DatasetSummary, SkippedRow
 from graphstore.api.run import Run
+from graphstore.graphs.graph import Record
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.runs import RunRow
@@ -31,6 +32,14 @@ class Dataset:
 
     def __len__(self) -> int:
         return self._found.graphs
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        return other._found.id == self._found.id and is_same_store(self._database, other._database)
+
+    def __hash__(self) -> int:
+        return self._found.id
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r}: {len(self):,} graphs>"
@@ -67,15 +76,11 @@ class Dataset:
 
     def graph(self, graph: str | int) -> "nx.Graph":
         """One graph, by name or id, with its labels in the attribute "label"."""
-        from graphstore.formats.writing import to_networkx
-
-        return to_networkx(queries.find_record(self._database, self._row, graph))
+        return _as_networkx(queries.find_record(self._database, self._found, graph))
 
     def graphs(self) -> Iterator["nx.Graph"]:
         """Every graph, in the order of `graph_ids`."""
-        from graphstore.formats.writing import to_networkx
-
-        return map(to_networkx, queries.records(self._database, self._row, self.graph_ids))
+        return map(_as_networkx, queries.records(self._database, self._row, self.graph_ids))
 
     def runs(self) -> list[Run]:
         names = (row["run"] for row in queries.run_summaries(self._database, self._row.name))
@@ -241,6 +246,12 @@ class Dataset:
         target = exporting.target_for(self._database, path, "graphs", output_format)
         return exporting.export_dataset(self._database, self._row, target)
 
+    def delete(self) -> int:
+        """Delete the dataset with all its runs, without asking. Gives the bytes freed."""
+        from graphstore.analysis.upkeep.deleting import delete_dataset
+
+        return delete_dataset(self._database, self._row)
+
     @property
     def _row(self) -> DatasetRow:
         return queries.current_dataset(self._database, self._found)
@@ -266,3 +277,12 @@ class Dataset:
         texts = list(map(str, as_list(classes)))  # a class given as 1 is stored as "1"
         selection = Selection(run, as_list(clusters), texts, as_list(where), query)
         return Dataset(self._database, subset(self._database, self._row, selection, name))
+
+
+def _as_networkx(record: Record) -> "nx.Graph":
+    """Its nodes are text, as the vertex ids in a match are."""
+    import networkx as nx
+
+    from graphstore.formats.writing import to_networkx
+
+    return nx.relabel_nodes(to_networkx(record), str)

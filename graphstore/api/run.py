@@ -10,7 +10,7 @@ from graphstore.analysis import driving, queries
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.records import Assignment, Cluster, Iteration, from_row
 from graphstore.analysis.resources import Resources
-from graphstore.api.arguments import FilePath, as_list, name_in
+from graphstore.api.arguments import FilePath, as_list, is_same_store, name_in
 from graphstore.api.core import Core
 from graphstore.api.records import (
     ClusterMatch,
@@ -38,6 +38,14 @@ class Run:
 
     def __init__(self, database: Database, row: RunRow) -> None:
         self._database, self._found = database, row
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Run):
+            return NotImplemented
+        return other._found.id == self._found.id and is_same_store(self._database, other._database)
+
+    def __hash__(self) -> int:
+        return self._found.id
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {self.kind} on {self._found.dataset.name!r}>"
@@ -246,6 +254,12 @@ class Run:
         from graphstore.report.page import write_report
 
         return write_report(self._database, self._row, path)
+
+    def delete(self) -> int:
+        """Delete the run, without asking. Gives the bytes freed."""
+        from graphstore.analysis.upkeep.deleting import delete_run
+
+        return delete_run(self._database, self._row)
 
     def _repr_html_(self) -> str:
         from graphstore.report.page import run_html

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from graphstore.analysis import queries
 from graphstore.analysis.materializing import DEFAULT_MAX_ROWS, materialize_patterns
+from graphstore.analysis.options import check_name
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.resources import Resources
 from graphstore.api.arguments import FilePath, as_list, bindable, name_in, pattern_id_in
@@ -24,6 +25,13 @@ def open(path: FilePath, *, create: bool = True) -> "Store":
     The path ":memory:" gives a store that lasts until it is closed.
     """
     return Store(Database(path, create=create))
+
+
+def upgrade(path: FilePath) -> Path | None:
+    """Bring an older store to the current format. Gives its backup, or None if it was current."""
+    from graphstore.analysis.upkeep.backups import upgrade_store
+
+    return upgrade_store(path)
 
 
 class Store:
@@ -76,6 +84,7 @@ class Store:
         from graphstore.analysis.importing import import_dataset
         from graphstore.analysis.study.extending import extend_dataset
 
+        check_name("dataset", "" if name is None else name)  # None would pass as a default
         options = ReadOptions(
             input_format=input_format,
             labels="rich" if labels is None else labels,
@@ -114,7 +123,7 @@ class Store:
 
     def pattern(self, pattern_id: int) -> Pattern:
         """Any node of a dataset's tree."""
-        return queries.find_pattern(self._database, int(pattern_id))
+        return queries.find_pattern(self._database, pattern_id_in(self._database, pattern_id))
 
     def sql(
         self,
@@ -135,3 +144,15 @@ class Store:
         """Write patterns' occurrences as rows of `v_occurrences`. Gives the number written."""
         ids = [pattern_id_in(self._database, pattern) for pattern in as_list(patterns)]
         return materialize_patterns(self._database, ids, max_rows)
+
+    def check(self, *, jobs: int | None = None) -> list[str]:
+        """The damage found in the file, its rows and its arrays: nothing, in a sound store."""
+        from graphstore.analysis.upkeep.checking import check_store
+
+        return check_store(self._database, Resources(jobs))
+
+    def backup(self, path: FilePath) -> Path:
+        """Copy the store as it stands to a new file, even while a run writes to it."""
+        from graphstore.analysis.upkeep.backups import backup_store
+
+        return backup_store(self._database, path)
