@@ -24,7 +24,7 @@ _OF_A_CLUSTER = ("cluster", "rank", "frequency_inside", "frequency_outside", "la
 
 
 def _columns(kind: Any) -> list[str]:
-    return [f.name.replace("class_name", "class") for f in fields(kind) if f.name[0] != "_"]
+    return [field.name.replace("class_name", "class") for field in fields(kind)]
 
 
 @commands.command()
@@ -154,13 +154,17 @@ def patterns(
     with common.opened_run(store, run, dataset) as (database, found):
         if leading or cluster is not None:
             listed = queries.leading_patterns(database, found, cluster, limit, closed)
-            columns, in_table = _columns(Pattern), [*_OF_A_CLUSTER, "pattern_id", "text"]
-        else:
-            cut = _PATTERNS_IN_TABLE if limit is None and format_ == Format.TABLE else None
-            listed = queries.run_patterns(database, found, cut + 1 if cut else limit, closed)
-            if cut and len(listed) > cut:
-                note(f"The first {cut} patterns. For more, give --limit or another --format.")
-                del listed[cut:]
-            columns = [name for name in _columns(Pattern) if name not in _OF_A_CLUSTER]
-            in_table = ["pattern_id", "edges", "support", "score", "weight", "text"]
-    show_rows(list(map(as_row, listed)), format_, columns, in_table)
+            rows = [
+                as_row(p) | {"inside": p.frequency_inside, "outside": p.frequency_outside}
+                for p in listed
+            ]
+            in_table = ["cluster", "rank", "inside", "outside", "lacking", "pattern_id", "text"]
+            show_rows(rows, format_, _columns(Pattern), in_table)
+            return
+        cut = _PATTERNS_IN_TABLE if limit is None and format_ == Format.TABLE else None
+        listed = queries.run_patterns(database, found, cut + 1 if cut else limit, closed)
+    columns = [name for name in _columns(Pattern) if name not in _OF_A_CLUSTER]
+    in_table = ["pattern_id", "edges", "support", "score", "weight", "text"]
+    show_rows(list(map(as_row, listed[:cut])), format_, columns, in_table)
+    if cut and len(listed) > cut:
+        note(f"These are the first {cut} patterns. For more, give --limit or another --format.")

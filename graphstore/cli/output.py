@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
+from types import SimpleNamespace
 from typing import Any
 
 from graphstore.cli import layout
@@ -18,6 +19,8 @@ Row = Mapping[str, Any]
 
 # A spreadsheet would take such a cell for a formula, unless it is a plain number.
 _FORMULA = re.compile(r"(?![-+][\d.]+([eE][-+]?\d+)?$)(\s*[-+=@]|[\t\r])")
+# Columns whose figures near 0 need no more digits, and so keep their decimal points in line.
+_FIXED_POINT = {"inside", "outside", "posterior", "typicality", "cohesion", "score", "seconds"}
 
 
 class Format(StrEnum):
@@ -46,7 +49,8 @@ def show_rows(
         lines = (json.dumps({name: _finite(row[name]) for name in columns}) for row in rows)
         print("[" + ",\n ".join(lines) + "]")
     elif format_ == Format.CSV:
-        writer = csv.writer(sys.stdout)
+        # Lines end as other tools' do. The writer keeps its own ending, so that it quotes "\r".
+        writer = csv.writer(SimpleNamespace(write=lambda line: print(line.removesuffix("\r\n"))))
         writer.writerow(map(_csv_cell, columns))
         writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
     elif in_table and rows:
@@ -116,6 +120,8 @@ def _show_table(rows: Sequence[Row], names: Sequence[str], spare: Sequence[str])
 def _column(name: str, rows: Sequence[Row]) -> layout.Column:
     values = [row[name] for row in rows]
     numeric = set(map(type, values)) <= {int, float, type(None)}
+    if name in _FIXED_POINT:
+        values = [f"{value:.3f}" if type(value) is float else value for value in values]
     return layout.Column.of(printable(name), list(map(_table_cell, values)), numeric)
 
 
