@@ -1,6 +1,5 @@
 """The command line: parse, call, print."""
 
-import os
 import sys
 import warnings
 from typing import Annotated
@@ -13,6 +12,7 @@ from graphstore.cli import (
     evaluation,
     explanation,
     exports,
+    interrupts,
     listings,
     mining,
     reports,
@@ -24,8 +24,6 @@ from graphstore.cli import (
 from graphstore.cli.output import note
 from graphstore.errors import GraphstoreError, GraphstoreWarning
 from graphstore.version import __version__
-
-_INTERRUPTED = 130
 
 app = typer.Typer(
     add_completion=False,
@@ -62,16 +60,20 @@ def _graphstore(
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
     warnings.simplefilter("always", GraphstoreWarning)
+    pressed = interrupts.watch()
     try:
         app(prog_name="graphstore")
-    except GraphstoreError as error:
+    except (GraphstoreError, OSError) as error:
         note(f"Error: {error}")
         sys.exit(1)
     except MemoryError:
         note("Error: out of memory. Ask for less, with --max-edges or --max-work.")
         sys.exit(1)
     except SystemExit as exit_:
-        if exit_.code == _INTERRUPTED:
-            note("Stopped. What was committed is kept; `graphstore resume` goes on with a run.")
-            os._exit(_INTERRUPTED)  # without waiting for a kernel in another thread
+        if exit_.code == interrupts.EXIT_CODE:
+            interrupts.leave()
+        raise
+    except BaseException:
+        if pressed.is_set():  # Numba and importing modules turn Ctrl-C into other errors
+            interrupts.leave()
         raise
