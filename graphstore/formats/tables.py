@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from graphstore.formats.context import Context, quoted
+from graphstore.formats.context import Context, as_value, quoted
 from graphstore.formats.files import InputFile
 
 SMILES_NAMES = ("smiles?", "(canonical|isomeric|canon|std|standard)smiles", "smi|cxsmiles")
@@ -56,6 +56,9 @@ class Table:
         """A number without thousands marks and with a decimal point; other text as it is."""
         if cell.isalnum():
             return cell
+        if cell.startswith("\N{MINUS SIGN}") and cell[1:2].isdecimal():
+            signed = self.plain_number(f"-{cell[1:]}", context)
+            return cell if isinstance(as_value(signed), str) else signed
         mark = self._decimal_mark
         if mark is None and "," in cell and _AMBIGUOUS_NUMBER.fullmatch(cell):
             context.note(

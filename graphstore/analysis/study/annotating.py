@@ -1,13 +1,15 @@
 """Adding columns to graphs and names to clusters, all of them or none."""
 
+from collections import Counter
 from typing import Any
 
 from sqlalchemy import Connection
 
 from graphstore.analysis.options import check_name
 from graphstore.analysis.queries import require_clusters
-from graphstore.analysis.study.columns import CLASS, is_class_column
-from graphstore.analysis.study.named_rows import Path, read_named_rows
+from graphstore.analysis.study.columns import CLASS
+from graphstore.analysis.study.named_rows import NamedRows, read_named_rows
+from graphstore.analysis.study.named_tables import Path
 from graphstore.errors import InputError, OptionError
 from graphstore.graphs.graph import Value
 from graphstore.storage import columns, datasets, listings, runs
@@ -37,7 +39,8 @@ def annotate_graphs(
     if not table.columns:
         raise InputError(f"{path} has no values beside the names. Add a column, such as potency.")
     with database.writing() as connection:
-        changes = {c: _changes(connection, dataset, c, table.rows) for c in table.columns}
+        keys = _keys(connection, dataset, table)
+        changes = {c: _changes(connection, dataset, c, keys[c], table) for c in table.columns}
         replaced = [
             (column, graph_id, old, new)
             for column, changed in changes.items()
@@ -47,7 +50,8 @@ def annotate_graphs(
         if replaced and not replace:
             raise _conflict(connection, dataset, replaced)
         for column, changed in changes.items():
-            _write(connection, dataset, column, {id_: new for id_, (_, new) in changed.items()})
+            values = {graph_id: new for graph_id, (_, new) in changed.items()}
+            _write(connection, dataset, keys[column], values)
     summary = {"dataset": dataset.name, "graphs": len(table.rows), "columns": table.columns}
     added = sum(map(len, changes.values())) - len(replaced)
     return summary | {"added": added, "replaced": len(replaced)}, table.notes
@@ -66,28 +70,44 @@ def name_cluster(
         columns.write_cluster_name(connection, run, int(cluster), name or None)
 
 
+def _keys(connection: Connection, dataset: DatasetRow, table: NamedRows) -> dict[str, str | None]:
+    """The property that each column goes to, or None for the class.
+
+    Next week's "Potency" joins this week's "potency", unless the file itself tells them apart.
+    """
+    stored = columns.property_keys(connection, dataset)
+    spelling = {key.casefold(): key for key in stored}
+    in_file = Counter(column.casefold() for column in table.columns)
+
+    def key(column: str) -> str:
+        is_settled = column in stored or in_file[column.casefold()] > 1
+        return column if is_settled else spelling.get(column.casefold(), column)
+
+    return {c: None if c == table.class_column else key(c) for c in table.columns}
+
+
 def _changes(
-    connection: Connection, dataset: DatasetRow, column: str, rows: dict[int, dict[str, Value]]
+    connection: Connection, dataset: DatasetRow, column: str, key: str | None, table: NamedRows
 ) -> Changes:
-    if is_class_column(dataset, column):
+    if key is None:
         stored = datasets.read_column(connection, dataset, CLASS)
     else:
-        stored = columns.read_property(connection, dataset, column)
+        stored = columns.read_property(connection, dataset, key)
     pairs = {
         graph_id: (stored[graph_id - dataset.first_graph_id], row[column])
-        for graph_id, row in rows.items()
+        for graph_id, row in table.rows.items()
         if column in row
     }
     return {graph_id: (old, new) for graph_id, (old, new) in pairs.items() if old != new}
 
 
 def _write(
-    connection: Connection, dataset: DatasetRow, column: str, values: dict[int, Value]
+    connection: Connection, dataset: DatasetRow, key: str | None, values: dict[int, Value]
 ) -> None:
     if not values:
         return
-    if not is_class_column(dataset, column):
-        columns.write_property(connection, column, values)
+    if key is not None:
+        columns.write_property(connection, key, values)
         return
     for run in runs.all_runs(connection):
         if (run.dataset.id, run.kind) == (dataset.id, "train") and run.status != runs.FINISHED:
