@@ -1,13 +1,17 @@
 """A run against known classes, and what can be said of it without any."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 from graphstore.analysis import queries
 from graphstore.analysis.evaluation.classes import Classes, classes_of
+from graphstore.analysis.fit.request import Given
+from graphstore.analysis.fit.stability import start_partitions
 from graphstore.analysis.records import Cluster
-from graphstore.analysis.study.columns import read_clusters
+from graphstore.analysis.study.columns import CLASS, read_clusters
+from graphstore.errors import GraphstoreWarning
 from graphstore.models.baselines import scores
 from graphstore.storage.database import Database
 from graphstore.storage.runs import RunRow
@@ -40,11 +44,29 @@ def run_scores(
 ) -> dict[str, Any]:
     if not classes.can_score:
         return NO_SCORES
+    _warn_if_told(database, run, labels, classes)
     margin = None
     if run.clusters == len(classes.names) == 2:
         first, second = queries.posteriors(database, run, "log_ratio").T
         margin = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
     return scores.scores(classes.numbers, labels, margin)
+
+
+def _warn_if_told(database: Database, run: RunRow, labels: np.ndarray, classes: Classes) -> None:
+    """A score flatters a run that was given some of the answers."""
+    if run.kind == "train" and classes.column == CLASS:
+        message = f"Run {run.name!r} was trained on the classes, which flatters its scores."
+    elif run.kind == "fit" and run.options["known"]:
+        with database.reading() as connection:
+            held = Given.of(connection, run).known >= 0
+        message = f"--known held {held.sum():,} graphs in place, which flatters the run's scores."
+        others = ~held & (classes.numbers >= 0)
+        if len(np.unique(classes.numbers[others])) > 1:
+            score = scores.nmi(classes.numbers[others], labels[others])
+            message += f" On the other {others.sum():,} with a class, its NMI is {score:.3f}."
+    else:
+        return
+    warnings.warn(message, GraphstoreWarning, stacklevel=4)
 
 
 def _mean_cohesion(clusters: list[Cluster]) -> float | None:
@@ -59,8 +81,6 @@ def _mean_cohesion(clusters: list[Cluster]) -> float | None:
 def _stability(database: Database, run: RunRow, labels: np.ndarray) -> dict[str, Any]:
     if run.kind != "fit":
         return {"starts": None, "stability": None}
-    from graphstore.analysis.fit.stability import start_partitions
-
     positions, partitions = start_partitions(database, run)
     agreements = [scores.ari(labels[positions], partition) for partition in partitions]
     # A lone start is the run itself.

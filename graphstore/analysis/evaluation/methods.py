@@ -130,7 +130,9 @@ def _too_many_pairs(task: Task) -> str | None:
 
 
 def _kernel_too_costly(task: Task) -> str | None:
-    if reason := _past(task.material.dataset.graphs, MOST_FOR_KERNELS, "graphs to compare in pairs"):
+    if reason := _past(
+        task.material.dataset.graphs, MOST_FOR_KERNELS, "graphs to compare in pairs"
+    ):
         return reason
     steps, largest = marginalized.kernel_cost(task.material.graphs, task.stops)
     return _past(steps, MOST_KERNEL_WORK, "steps on product graphs") or _past(

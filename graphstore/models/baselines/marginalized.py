@@ -124,7 +124,9 @@ def _moving_walks(a: _Union, b: _Union, series: np.ndarray) -> np.ndarray:
     doubled = csr_array((twice[sources], (sources, targets)), shape=(len(in_a), len(in_a)))
     sizes = np.maximum(np.outer(a.sizes, b.sizes), 1)
     pairs = a.owners[in_a] * len(b.sizes) + b.owners[in_b]
-    by_pair = csr_array((np.ones(len(pairs)), (pairs, np.arange(len(pairs)))), shape=(sizes.size, len(pairs)))
+    by_pair = csr_array(
+        (np.ones(len(pairs)), (pairs, np.arange(len(pairs)))), shape=(sizes.size, len(pairs))
+    )
     current, moments = np.ones(len(pairs)), []
     previous = doubled @ current / 2  # T_-1 is T_1
     for _ in range(series.shape[1]):
