@@ -68,7 +68,7 @@ def find_patterns(
         with closing(shards):
             return sparse.vstack(list(on_each(shards, _walk, plan, wanted)), format="csr")
 
-    return again_after_loss(work)
+    return again_after_loss(work, resumable=False)
 
 
 def _plan(patterns: PatternSet) -> tuple[np.ndarray, np.ndarray]:

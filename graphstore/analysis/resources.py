@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphstore.analysis.options import check_count
+from graphstore.execution.choice import check_cluster
 
 # The stage, how much of it is done, and the total if that is known.
 Progress = Callable[[str, int, int | None], None]
@@ -19,6 +20,8 @@ class Resources:
 
     def __post_init__(self) -> None:
         check_count("jobs", self.jobs)
+        if self.scheduler is not None:
+            check_cluster(self.scheduler)  # now, before a run is stored or its results are dropped
 
     @property
     def threads(self) -> int:
