@@ -37,6 +37,8 @@ for module in (
     *(evaluation, study, exports, reports, upkeep),
 ):
     app.add_typer(module.commands)
+    for command in module.commands.registered_commands:  # else --help cuts the sentence short
+        command.short_help = " ".join((command.callback.__doc__ or "").split()).split(". ")[0]
 
 
 def _print_version(wanted: bool) -> None:
@@ -58,6 +60,7 @@ def _graphstore(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
     warnings.simplefilter("always", GraphstoreWarning)
     pressed = interrupts.watch()
