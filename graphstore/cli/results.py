@@ -35,7 +35,7 @@ def show_run(database: "Database", run: "RunRow", format_: Format) -> None:
         print(f"\n{name.replace('_', ' ').capitalize()}")
         show_rows(summary[name], format_)
     if run.kind != "mine":
-        leading = queries.leading_patterns(database, run, limit=_PATTERNS_SHOWN)
+        leading = queries.leading_patterns(database, run)
         patterns = {key: list(group) for key, group in groupby(leading, lambda p: p.cluster)}
         clusters = queries.clusters(database, run)
         for cluster in filter(lambda cluster: cluster.size, clusters):
@@ -55,6 +55,7 @@ def _show_cluster(cluster: "Cluster", patterns: list["Pattern"]) -> None:
         show_hanging(
             f"  core   {cluster.core_frequency:4.0%} inside{'':17}", printable(cluster.core)
         )
-    for pattern in patterns:
+    had, lacked = ([p for p in patterns if p.lacking is side] for side in (False, True))
+    for pattern in had[:_PATTERNS_SHOWN] + lacked[:1]:
         shares = f"{pattern.frequency_inside:4.0%} inside, {pattern.frequency_outside:4.0%} outside"
         show_hanging(f"  {'lacks' if pattern.lacking else 'has':<5}  {shares}   ", pattern.text)
