@@ -19,6 +19,8 @@ from graphstore.mining.search import Budget
 from graphstore.storage import runs
 from graphstore.storage.runs import RunRow
 
+_POSTERIORS_AT_ONCE = 1_000_000
+
 
 class Clustering(NamedTuple):
     """A model's result, with its clusters in their final order."""
@@ -48,11 +50,16 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
     largest = closed_among(tree.miner, clustering.patterns)
     leading = leading_patterns(tree.miner, clustering.patterns[largest], sample, members)
     closed = _closed(run, tree, clustering, largest)
-    results = _graph_rows(run, clustering, members)
+    results: dict[str, Any] = {}
     sizes = np.bincount(members, minlength=count)
     results["clusters"] = {"cluster": np.arange(count), "size": sizes, **clustering.cluster_columns}
     results["clusters"] |= described.cluster_columns
-    results["assignments"] |= described.assignment_columns
+    results["assignments"] = {
+        "graph_id": np.array(run.dataset.graph_ids),
+        "cluster": members,
+        "posterior": clustering.posteriors.max(axis=1),
+        **described.assignment_columns,
+    }
     with tree.database.writing() as connection:
         tree.save(connection)
         ids = tree.ids_of(clustering.patterns)
@@ -63,6 +70,7 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
             "run_patterns": positions | clustering.pattern_columns,
         }
         runs.insert_results(connection, run, results)
+        _insert_posteriors(connection, run, clustering)
         runs.write_arrays(connection, run, PROFILE, described.profile.to_bytes())
         supports = tree.miner.tree.nodes["support"][clustering.patterns]
         materialize_if_cheap(connection, run.dataset, ids, supports)
@@ -96,18 +104,17 @@ def _closed(
     return closed
 
 
-def _graph_rows(run: RunRow, clustering: Clustering, members: np.ndarray) -> dict[str, Any]:
-    graph_ids, count = np.array(run.dataset.graph_ids), clustering.posteriors.shape[1]
-    return {
-        "assignments": {
-            "graph_id": graph_ids,
-            "cluster": members,
-            "posterior": clustering.posteriors.max(axis=1),
-        },
-        "posteriors": {
+def _insert_posteriors(connection: Connection, run: RunRow, clustering: Clustering) -> None:
+    """In blocks: as whole columns, they would take twice the memory of the model's result."""
+    graphs, count = clustering.posteriors.shape
+    step = _POSTERIORS_AT_ONCE // count
+    for first in range(0, graphs, step):
+        part = slice(first, first + step)
+        graph_ids = run.dataset.graph_ids[part]
+        columns = {
             "graph_id": np.repeat(graph_ids, count),
             "cluster": np.tile(np.arange(count), len(graph_ids)),
-            "posterior": clustering.posteriors.ravel(),
-            "log_ratio": clustering.log_ratios.ravel(),
-        },
-    }
+            "posterior": clustering.posteriors[part].ravel(),
+            "log_ratio": clustering.log_ratios[part].ravel(),
+        }
+        runs.insert_results(connection, run, {"posteriors": columns})

@@ -30,7 +30,8 @@ class Core:
     in_ring: tuple[bool, ...] | None = None
 
     def text(self, kind: Kind) -> str:
-        return pattern_text(self.graph, kind, self.rich)
+        rich = self.rich or self.in_ring is not None
+        return pattern_text(Graph(self._labels(), self.graph.edges), kind, rich)
 
     def smarts(self) -> str:
         """For a molecular core: SMARTS that match the molecules that contain it."""

@@ -55,7 +55,7 @@ class CoreSearch:
         """A pattern for each cluster, from its size and some of its members in a random order."""
         found = []
         for members, size in zip(rows, sizes, strict=True):
-            count = min(len(members), _SAMPLE)
+            count = size if size == len(members) <= 2 * _SAMPLE else min(len(members), _SAMPLE)
             needed = _share_of(count, SHARED_PERCENT if count == size else _SAMPLED_PERCENT)
             found.append(_largest(self._links(take(graphs, members[:count])), needed))
         return Patterns(starts_of([len(steps) for steps in found]), np.concatenate(found))
