@@ -89,7 +89,7 @@ def progress_bar() -> Iterator[Any]:
 
     text, count = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[count]}")
     console = Console(stderr=True)
-    options: dict[str, Any] = {"transient": True, "disable": not console.is_terminal}
+    options: dict[str, Any] = {"transient": True, "disable": not console.is_interactive}
     bar = Progress(text, BarColumn(), count, TimeElapsedColumn(), console=console, **options)
     tasks: dict[str, Any] = {}
 
