@@ -63,15 +63,15 @@ def test_clusters_go_by_falling_size_and_show_large_patterns(store):
 def test_a_result_does_not_depend_on_the_tree_or_the_threads(store, tmp_path, preset):
     options = {"preset": preset, "max_edges": 5, "starts": 2}
     dataset = store.add_dataset("d", noise(80))
-    first = dataset.fit(3, lambda_=0.04, jobs=2, **options)
+    first = dataset.fit(3, lambda_=0.015, jobs=2, **options)
     assert created_by(first) == node_count(store)
-    again = dataset.fit(3, lambda_=0.04, jobs=1, **options)
+    again = dataset.fit(3, lambda_=0.015, jobs=1, **options)
     assert created_by(again) == 0
     assert_same_results(results_of(store.path, first.name), results_of(store.path, again.name))
     before = {code for (code,) in query(store.path, "SELECT code FROM v_tree")}
-    smaller = dataset.fit(3, lambda_=0.02, name="smaller", **options)
+    smaller = dataset.fit(3, lambda_=0.01, name="smaller", **options)
     with graphstore.open(tmp_path / "fresh.db") as fresh:
-        fresh.add_dataset("d", noise(80)).fit(3, lambda_=0.02, name="smaller", **options)
+        fresh.add_dataset("d", noise(80)).fit(3, lambda_=0.01, name="smaller", **options)
     needed = {code for (code,) in query(fresh.path, "SELECT code FROM v_tree")}
     assert created_by(smaller) == len(needed - before) > 0
     assert_same_results(results_of(store.path, "smaller"), results_of(fresh.path, "smaller"))

@@ -121,5 +121,5 @@ def test_the_objective_never_falls_within_a_start(options):
         steps = dataset.fit(4, max_edges=4, tolerance=1e-10, **options).iterations()
     starts = [[s.objective for s in start] for _, start in groupby(steps, lambda s: s.start)]
     gains = [after - before for start in starts for before, after in pairwise(start)]
-    assert len(gains) > 2 * len(starts)
+    assert max(gains) > 1e-3
     assert min(gains) > -1e-9

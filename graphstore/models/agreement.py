@@ -4,28 +4,36 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
-_SEEDS = 4
+from graphstore.models.similarity import cosines, cut, one_hot, ward_tree
+
+_ATOMS_PER_CLUSTER = 3
+_MOST_SPARE_ATOMS = 100  # merging is cubic in the atoms
 
 
 def agree(ensemble: np.ndarray, clusters: int) -> np.ndarray:
-    """`ensemble` has partitions as its rows. Its finest are each merged down; the best wins."""
-    count, graphs = ensemble.shape
-    first_cell = np.cumsum([0, *(ensemble.max(axis=1) + 1)])
-    columns = (ensemble.T + first_cell[:-1]).ravel()
-    cells = sparse.csr_array((np.ones(len(columns)), columns, count * np.arange(graphs + 1)))
-    finest = np.argsort(-ensemble.max(axis=1), kind="stable")[:_SEEDS]
-    merged = [_merge_down(ensemble[row], cells, count, clusters) for row in finest]
-    return max(merged, key=lambda each: each[1])[0]
+    """`ensemble` has partitions as its rows. Graphs that it keeps together form the atoms."""
+    if ensemble.shape[1] < 2:
+        return ensemble[0]
+    cells = _cells(ensemble)
+    points = (cells * np.maximum(cells.sum(axis=0), 1) ** -0.5).astype(np.float32).toarray()
+    atoms = min(_ATOMS_PER_CLUSTER * clusters, clusters + _MOST_SPARE_ATOMS)
+    return merge_down(cut(ward_tree(cosines(points @ points.T)), atoms), ensemble, clusters)[0]
 
 
-def _merge_down(
-    partition: np.ndarray, cells: sparse.csr_array, count: int, clusters: int
+def _cells(ensemble: np.ndarray) -> sparse.csr_array:
+    """Graphs by the clusters of all the partitions."""
+    return sparse.hstack([one_hot(partition) for partition in ensemble], "csr", float)
+
+
+def merge_down(
+    partition: np.ndarray, ensemble: np.ndarray, clusters: int
 ) -> tuple[np.ndarray, float]:
     """Join the two clusters that leave the most agreement, until few enough remain.
 
     Agreement is I / (H + H'): H is the partition's entropy, H' the ensemble's mean entropy, and
     I their mean mutual information.
     """
+    cells, count = _cells(ensemble), len(ensemble)
     partition = np.unique(partition, return_inverse=True)[1]
     joint = (cells.T @ np.eye(partition.max() + 1)[partition]).T / len(partition)
     theirs, shares = entr(joint.sum(axis=0)).sum() / count, joint.sum(axis=1) / count

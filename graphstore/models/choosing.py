@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from graphstore.models import consensus, weights
-from graphstore.models.agreement import agree
+from graphstore.models import similarity
+from graphstore.models.agreement import merge_down
 
 _MOST_CLUSTERS = 30
 _LEAST_MEMBERS = 4
-_TREES = 12
+_TREES, _CONTENDERS = 12, 4
 _SWEEPS = 10
 _NEARLY_BEST = 0.97
 # Random graphs of ten kinds stayed below this many times their shuffled score, plus this much.
@@ -27,15 +27,18 @@ def silhouettes(
 
     if not presence.shape[1] or not counts:
         return np.zeros(len(counts))
-    independence = weights.independence(presence)
-    points = (presence.toarray() - weights.frequencies(presence)) * np.sqrt(independence)
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    similarities = points @ points.T
-    distances = np.maximum(1 - similarities, 0) * (1 - np.eye(len(points)))
-    trees, scores = list(consensus.trees(presence, independence, rng, _TREES)), []
+    shared = similarity.SharedPatterns(presence)
+
+    def cosines(weights: np.ndarray) -> np.ndarray:
+        return similarity.cosines(similarity.centred(shared.products(weights)))
+
+    independence = shared.independence()
+    similarities = cosines(independence).astype(float)
+    distances = np.maximum(1 - similarities, 0) * (1 - np.eye(len(similarities)))
+    reweightings = (similarity.reweighted(independence, rng) for _ in range(_TREES))
+    trees, scores = [similarity.ward_tree(cosines(weights)) for weights in reweightings], []
     for count in counts:
-        partition = agree(np.array([consensus.cut(tree, count) for tree in trees]), count)
-        partition = _tightened(partition, similarities)
+        partition = _tightened(_most_typical_cut(trees, count), similarities)
         divided = partition.any()
         scores.append(
             silhouette_score(distances, partition, metric="precomputed") if divided else 0
@@ -50,6 +53,12 @@ def best_candidate(counts: list[int], found: np.ndarray, chance: np.ndarray) -> 
     best = int(np.argmax(found >= _NEARLY_BEST * found.max()))
     stands_out = found[best] > _CHANCE_FACTOR * max(chance[best], 0) + _CHANCE_MARGIN
     return counts[best] if stands_out else None
+
+
+def _most_typical_cut(trees: list[np.ndarray], count: int) -> np.ndarray:
+    cuts = np.array([similarity.cut(tree, count) for tree in trees])
+    judged = (merge_down(each, cuts, count) for each in cuts[:_CONTENDERS])
+    return max(judged, key=lambda each: each[1])[0]
 
 
 def _tightened(partition: np.ndarray, similarities: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ def _advice(problem: FitProblem, resources: Resources) -> str:
             floor = mixture.support_floor(lambda_, dataset.graphs)
             with open_tree(problem.tree.database, dataset, floor, resources) as tree:
                 if varies := _some_pattern_varies(problem, tree):
-                    if _ends_active(problem, tree, lambda_):
+                    if _ends_active(problem, tree, lambda_, resources.threads):
                         return f"With --lambda {lambda_:g}, some are."
                 elif floor == 1:
                     break
@@ -74,9 +74,10 @@ def _some_pattern_varies(problem: FitProblem, tree: StoredTree) -> bool:
     return any((tree.miner.tree.nodes["support"][each] < tree.miner.graphs).any() for each in found)
 
 
-def _ends_active(problem: FitProblem, tree: StoredTree, lambda_: float) -> bool:
+def _ends_active(problem: FitProblem, tree: StoredTree, lambda_: float, threads: int) -> bool:
     options = replace(problem.options, lambda_=lambda_)
-    trial = FitProblem(tree, options, problem.given, make_design(tree, options, problem.given))
+    design = make_design(tree, options, problem.given, threads)
+    trial = FitProblem(tree, options, problem.given, design)
     kind = str(fit_starts.next_kind(trial, []))
     fit_starts.begin(trial, kind, [])
     evidence, before = fit_starts.evidence_for(trial, kind), -float("inf")

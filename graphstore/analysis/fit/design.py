@@ -1,6 +1,7 @@
 """What a fit fixes before EM. It follows from the graphs and the run's options alone."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,14 @@ from graphstore.analysis.stored_tree import StoredTree
 from graphstore.mining.miner import Miner
 from graphstore.mining.records import Limits
 from graphstore.mining.search import Budget, largest_size, levels
-from graphstore.models import consensus, starts, weights
+from graphstore.models import starts, weights
 from graphstore.models.agreement import agree
+from graphstore.models.ensemble import Ensemble, make_ensemble, sample_size
 from graphstore.models.known import with_known
 
 SAMPLE_SIZE = 20_000
 SIZE_CEILING = 10
+_VIEW_EDGES = (-1, 0, 2)  # the sizes of pattern that the ensemble sees, beside the voters'
 
 
 class Design(NamedTuple):
@@ -62,18 +65,34 @@ def sample_of(options: FitOptions, graphs: int, given: Given, size: int) -> np.n
 
 
 def features_of(miner: Miner, options: FitOptions, graphs: np.ndarray) -> Features:
-    """Graphs with few labels have few small patterns, so larger ones join them."""
-    patterns = np.empty(0, np.int64)
-    for edges, level in enumerate(levels(miner, limits_of(options), Budget(options.max_work))):
-        patterns = np.concatenate([patterns, level])
-        if edges >= weights.VOTING_EDGES and len(patterns) >= weights.LEAST_VOTERS:
-            break
+    patterns = np.concatenate([np.empty(0, np.int64), *_voting_levels(miner, options)])
     presence = miner.presence(patterns, graphs)
     kept = weights.distinct_varying_columns(presence)
     return Features(patterns[kept], presence[:, kept])
 
 
-def make_design(tree: StoredTree, options: FitOptions, given: Given) -> Design:
+def _voting_levels(miner: Miner, options: FitOptions) -> list[np.ndarray]:
+    """Graphs with few labels have few small patterns, so larger ones join them."""
+    found = []
+    for level in levels(miner, limits_of(options), Budget(options.max_work)):
+        found.append(level)
+        if len(found) > weights.VOTING_EDGES and sum(map(len, found)) >= weights.LEAST_VOTERS:
+            break
+    return found
+
+
+def _views(miner: Miner, options: FitOptions, graphs: np.ndarray) -> list[sparse.csr_array]:
+    """The graphs by the distinct patterns of up to each of a few sizes."""
+    voting = len(_voting_levels(miner, options))
+    all_levels = levels(miner, limits_of(options), Budget(options.max_work))
+    found = [np.empty(0, np.int64), *islice(all_levels, voting + _VIEW_EDGES[-1])]
+    presence = miner.presence(np.concatenate(found), graphs)
+    kept = weights.distinct_varying_columns(presence)
+    ends = (sum(map(len, found[: max(voting + edges, 2) + 1])) for edges in _VIEW_EDGES)
+    return [presence[:, kept[kept < end]] for end in ends]
+
+
+def make_design(tree: StoredTree, options: FitOptions, given: Given, threads: int) -> Design:
     sample = sample_of(options, tree.dataset.graphs, given, SAMPLE_SIZE)
     if options.series:
         limits, budget = limits_of(options), Budget(options.max_work)
@@ -81,15 +100,17 @@ def make_design(tree: StoredTree, options: FitOptions, given: Given) -> Design:
         series = find_series(tree, limits, budget, sample, options.min_cluster_size, rng)
         return Design(sample, series.patterns, series.weights, series.partition[None])
     patterns, presence = features_of(tree.miner, options, sample)
-    few = np.searchsorted(sample, sample_of(options, tree.dataset.graphs, given, consensus.SIZE))
     independence = weights.independence(presence)
     known = given.known[sample] if len(given.known) else None
     partitions = np.full((options.starts or 1, len(sample)), -1, np.int32)
     if len(given.warm):
         partitions[0] = given.warm[sample]
     elif options.init == AUTO:
-        known = None if known is None else known[few]
-        partitions[:, few] = _consensus_starts(presence[few], independence, options, known)
+        few = sample_of(options, tree.dataset.graphs, given, sample_size(options.clusters))
+        views, rows = _views(tree.miner, options, few), np.searchsorted(sample, few)
+        ensemble = make_ensemble(views, options.clusters, random_stream(options, 0, 0), threads)
+        known = None if known is None else known[rows]
+        partitions[:, rows] = _consensus_starts(ensemble, options, known)
     else:
         partitions[:] = _separate_starts(presence, independence, options, known)
     if options.init in (AUTO, None):
@@ -100,22 +121,16 @@ def make_design(tree: StoredTree, options: FitOptions, given: Given) -> Design:
 
 
 def _consensus_starts(
-    presence: sparse.csr_array,
-    independence: np.ndarray,
-    options: FitOptions,
-    known: np.ndarray | None,
+    ensemble: Ensemble, options: FitOptions, known: np.ndarray | None
 ) -> list[np.ndarray]:
     """The consensus of a whole ensemble, and then of random halves of it."""
-    clusters = options.clusters
-    whole = consensus.ensemble(presence, independence, clusters, random_stream(options, 0, 0))
-    partitions = []
+    partitions, count = [], len(ensemble.families)
     for start in range(options.starts):
-        rng = random_stream(options, start)
-        ensemble = rng.permutation(whole)[: len(whole) // 2] if start else whole
-        partition = agree(ensemble, clusters)
-        partitions.append(
-            partition if known is None else with_known(partition, known, clusters, ensemble)
-        )
+        rows = random_stream(options, start).permutation(count)[: count // 2 if start else count]
+        partition = agree(ensemble.families[rows], options.clusters)
+        if known is not None:
+            partition = with_known(partition, known, options.clusters, ensemble.groups[rows])
+        partitions.append(partition)
     return partitions
 
 

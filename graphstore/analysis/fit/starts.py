@@ -56,7 +56,8 @@ def begin(problem: FitProblem, kind: str, earlier: Sequence[Outcome]) -> None:
     if kind in (ALL_GRAPHS, DISSOLVED):
         best = winner(earlier)
         small = _too_small(problem, best) if kind == DISSOLVED else np.empty(0, int)
-        evidence.expect(_without(best.parameters, small))
+        # The smaller half goes first, since its members may bring the others up to size.
+        evidence.expect(_without(best.parameters, small[: (len(small) + 1) // 2]))
         return
     if kind == RESEEDED:
         partition = _reseeded(problem, winner(earlier), rng)
@@ -95,12 +96,12 @@ def partition_on_sample(problem: FitProblem, outcome: Outcome) -> np.ndarray:
 
 
 def _too_small(problem: FitProblem, outcome: Outcome) -> np.ndarray:
-    """The clusters under the least size, but for the largest, classes' and series' leftovers."""
+    """Clusters under the least size, smallest first. The largest, classes and leftovers stay."""
     members = posteriors_on_all(problem, outcome.parameters)[0].argmax(axis=1)
     sizes = np.bincount(members, minlength=problem.clusters)
     small = (sizes < (problem.options.min_cluster_size or 0)) & (outcome.parameters.mixing > 0)
     small[: len(problem.given.classes) + problem.options.series] = small[sizes.argmax()] = False
-    return np.flatnonzero(small)
+    return np.flatnonzero(small)[np.argsort(sizes[small], kind="stable")]
 
 
 def _reseeded(problem: FitProblem, outcome: Outcome, rng: np.random.Generator) -> np.ndarray:
