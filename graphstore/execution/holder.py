@@ -45,7 +45,7 @@ class Holder:
         return [None]
 
     def run(self, calls: list[Call]) -> list[Any]:
-        return list(self._pool.map(self._carry_out, calls))
+        return calls[0].condense(self._pool.map(self._carry_out, calls))
 
     def _answer(self, request: bytes) -> bytes:
         try:

@@ -23,7 +23,7 @@ from graphstore.mining.records import (
     Limits,
     Pieces,
 )
-from graphstore.mining.shard import Call, Shard, Shards, on_each
+from graphstore.mining.shard import Call, Shard, Shards, add_up, on_each
 from graphstore.mining.tree import Tree
 
 # A batch bounds the coordinator's memory, and the time between two checks of the limits.
@@ -114,7 +114,7 @@ class Miner:
     def sum_by_pattern(self, nodes: np.ndarray, values: str) -> np.ndarray:
         """For each node, the sum over its occurrences of the values that the shards hold."""
         self.load(nodes)
-        return sum(on_each(self.shards, Shard.sum_by_pattern, nodes, values))  # type: ignore[return-value]
+        return add_up(self.shards, Shard.sum_by_pattern, nodes, values)
 
     def presence(self, nodes: np.ndarray, graphs: np.ndarray) -> Any:
         """Which of these graphs, in rising order, hold which nodes: a CSR matrix of ones."""
@@ -150,7 +150,7 @@ class Miner:
         sizes = np.minimum(RANGE_SIZE, self.graphs - RANGE_SIZE * np.arange(self.shards.ranges))
         floors = (self.floor - self.graphs + sizes).tolist()
         results = self.shards.run(
-            Call(index, Shard.grow, (plan, floor))
+            Call(index, Shard.grow, (plan, floor), _counts_in_first)
             for plan in plans
             for index, floor in enumerate(floors)
         )
@@ -194,6 +194,12 @@ def by_range(graphs: np.ndarray, ranges: int) -> list[np.ndarray]:
     """Sorted positions in a dataset, as positions in each of its ranges."""
     cuts = np.searchsorted(graphs, RANGE_SIZE * np.arange(1, ranges))
     return np.split(graphs % RANGE_SIZE, cuts)
+
+
+def _counts_in_first(grown: Iterator[tuple[Pieces, np.ndarray]]) -> list[tuple[Pieces, np.ndarray]]:
+    pieces, counts = zip(*grown, strict=True)
+    merged = add_counts(counts)
+    return [(each, merged[:0] if index else merged) for index, each in enumerate(pieces)]
 
 
 def _cut(costs: np.ndarray, most: int) -> list[slice]:

@@ -17,11 +17,16 @@ _WORKSPACE = Workspace()
 
 
 class Call(NamedTuple):
-    """`function(shard, *arguments)`, on the shard of one range."""
+    """`function(shard, *arguments)`, on the shard of one range.
+
+    A cluster gives `condense` the results of one such call on each range of a worker. It returns
+    as many results, which add up to the same but take fewer bytes.
+    """
 
     range: int
     function: Callable[..., Any]
     arguments: tuple[Any, ...] = ()
+    condense: Callable[[Iterator[Any]], list[Any]] = list
 
 
 class Shards(Protocol):
@@ -38,6 +43,20 @@ class Shards(Protocol):
 
 def on_each(shards: Shards, function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
     return shards.run(Call(index, function, arguments) for index in range(shards.ranges))
+
+
+def add_up(shards: Shards, function: Callable[..., np.ndarray], *arguments: Any) -> Any:
+    """The sum of integer arrays from all the ranges, which is the same in any order."""
+    calls = (Call(index, function, arguments, _sum_in_first) for index in range(shards.ranges))
+    return sum(shards.run(calls))
+
+
+def _sum_in_first(results: Iterator[Any]) -> list[Any]:
+    condensed = [next(results)]
+    for result in results:
+        condensed[0] = condensed[0] + result
+        condensed.append(0)
+    return condensed
 
 
 class Shard:
