@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphstore.models.agreement import agree
 from graphstore.models.similarity import (
     SharedPatterns,
     centred,
@@ -23,7 +24,8 @@ from graphstore.models.similarity import (
 )
 
 _SAMPLE_SIZE = 1500
-_ROUNDS_PER_VIEW = 6
+_FEWEST_ROUNDS, _MOST_ROUNDS = 4, 12  # for each view
+_PAIRS_PER_VIEW = 9_000_000  # between those, rounds are as many as this pays for
 _NEIGHBOURS = 10
 _MOST_SPARE_GROUPS = 100  # joining is cubic in the groups
 _MOST_EIGENVECTORS = 100
@@ -35,6 +37,14 @@ class Ensemble(NamedTuple):
 
     groups: np.ndarray  # up to four times as many as the clusters asked for
     families: np.ndarray  # the same groups, joined into about that many
+
+    def half(self, rng: np.random.Generator) -> "Ensemble":
+        rows = rng.permutation(len(self.groups))[: len(self.groups) // 2]
+        return Ensemble(self.groups[rows], self.families[rows])
+
+    def consensus(self, clusters: int) -> np.ndarray:
+        """Families have two thirds of the say."""
+        return agree(np.vstack([self.families, self.groups[::2]]), clusters)
 
 
 def sample_size(clusters: int) -> int:
@@ -65,7 +75,7 @@ def make_ensemble(
                 for groups in _groupings(cosine, clusters, rng)
             ]
 
-        count = _ROUNDS_PER_VIEW * len(views)
+        count = len(views) * min(max(_PAIRS_PER_VIEW // graphs**2, _FEWEST_ROUNDS), _MOST_ROUNDS)
         rounds = np.concatenate(list(pool.map(one_round, range(count), rng.spawn(count))))
     return Ensemble(rounds[:, 0], rounds[:, 1])
 

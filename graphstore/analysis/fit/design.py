@@ -15,7 +15,6 @@ from graphstore.mining.miner import Miner
 from graphstore.mining.records import Limits
 from graphstore.mining.search import Budget, largest_size, levels
 from graphstore.models import starts, weights
-from graphstore.models.agreement import agree
 from graphstore.models.ensemble import Ensemble, make_ensemble, sample_size
 from graphstore.models.known import with_known
 
@@ -121,15 +120,15 @@ def make_design(tree: StoredTree, options: FitOptions, given: Given, threads: in
 
 
 def _consensus_starts(
-    ensemble: Ensemble, options: FitOptions, known: np.ndarray | None
+    whole: Ensemble, options: FitOptions, known: np.ndarray | None
 ) -> list[np.ndarray]:
     """The consensus of a whole ensemble, and then of random halves of it."""
-    partitions, count = [], len(ensemble.families)
+    partitions = []
     for start in range(options.starts):
-        rows = random_stream(options, start).permutation(count)[: count // 2 if start else count]
-        partition = agree(ensemble.families[rows], options.clusters)
+        ensemble = whole.half(random_stream(options, start)) if start else whole
+        partition = ensemble.consensus(options.clusters)
         if known is not None:
-            partition = with_known(partition, known, options.clusters, ensemble.groups[rows])
+            partition = with_known(partition, known, options.clusters, ensemble.groups)
         partitions.append(partition)
     return partitions
 
