@@ -13,8 +13,8 @@ import pytest
 from graphstore.drawing.layout import graph_layout, molecule_layout
 from graphstore.drawing.molecules import molecule_formula
 from graphstore.drawing.panels import panels
-from graphstore.drawing.pictures import draw_graph, draw_pattern
-from graphstore.drawing.svg import ACCENT, GLOW
+from graphstore.drawing.pictures import draw_graph, draw_pattern, host_in
+from graphstore.drawing.svg import ACCENT, FAINT, GLOW, INK
 from graphstore.errors import OptionError
 from graphstore.formats.options import ReadOptions
 from graphstore.formats.reading import Reading
@@ -109,6 +109,24 @@ def test_rdkit_reads_the_same_stereoisomer_from_the_drawing(smiles):
         "M  END",
     ]
     assert Chem.MolToSmiles(Chem.MolFromMolBlock("\n".join(block))) == Chem.CanonSmiles(smiles)
+
+
+def drawn_in(smiles, pattern, rich=True):
+    holder = Record(molecule(smiles), text=smiles, kind="molecule")
+    return draw_pattern(pattern, "molecule", rich, host=host_in(holder, pattern))
+
+
+def test_a_fragments_ring_and_other_bonds_are_drawn_faintly():
+    pattern = Graph(["OH", "CH(ring)", "CH(ring)"], [(0, 1, "single"), (1, 2, "single")])
+    svg = drawn_in("OC1C(CCCl)CNCC1", pattern)
+    assert len(shapes(svg, stroke=INK)) == 2
+    assert len(shapes(svg, stroke=FAINT)) == 5 + 1  # the rest of the ring, and one side chain
+    assert (sorted(texts(svg)), svg.count("<circle")) == (["H", "N", "O"], 0)
+
+
+def test_an_atom_of_a_ring_too_large_to_draw_stays_circled():
+    svg = drawn_in("N1CCCCCCCCCCC1", Graph(["NH(ring)"], []))
+    assert (len(shapes(svg, stroke=FAINT)), svg.count("<circle")) == (2, 1)
 
 
 def test_a_fragment_has_only_the_hydrogens_and_rings_of_its_labels():

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
@@ -28,7 +29,7 @@ def graphs():
     made = [nx.relabel_nodes(g, lambda v: f"v{7 * v + 3}") for g in planted_graphs(3, 16)]
     for graph in made:
         for vertex in graph.nodes.values():
-            vertex["label"] = vertex["label"].replace("a", HOSTILE)
+            vertex["label"] = HOSTILE + vertex["label"]
     made[0].graph["name"] = HOSTILE
     return made
 
@@ -115,7 +116,7 @@ def test_what_cannot_be_explained_is_refused(store):
 def test_every_format_keeps_hostile_text_as_text(store, tmp_path):
     why = cli_json("explain", store.path, HOSTILE)
     assert why["name"] == HOSTILE
-    assert any("<b>" in reason["text"] for reason in why["contributions"])
+    assert all("<b>" in reason["text"] for reason in why["contributions"])
     table = cli("explain", store.path, HOSTILE, "--output", tmp_path / "why.svg").stdout
     assert "\x1b" not in table
     assert f"{why['log_odds']:.3f}  total" in table
@@ -128,6 +129,15 @@ def test_every_format_keeps_hostile_text_as_text(store, tmp_path):
     assert not picture.findall(".//{*}b")
     assert '=<b>"a"&' in picture.find("{*}title").text
     assert len(picture.findall(".//{*}svg")) == len(why["contributions"] + why["shared"])
+
+
+def test_the_table_names_a_match_in_the_order_of_the_text(store, graphs):
+    lines = cli("explain", store.path, "g1", "--limit", 30).stdout.splitlines()
+    rows = [line for line in lines if " has " in line and line.count("<b>") > 2]
+    assert rows
+    for row in rows:
+        labels = [graphs[1].nodes[vertex]["label"] for vertex in re.findall(r" (v\d+)", row)]
+        assert [HOSTILE + end for end in re.findall(r"31m(\w+)", row)] == labels
 
 
 @pytest.mark.parametrize("run", ["default", "trained"])

@@ -48,6 +48,7 @@ class Reason:
     match: tuple[str, ...] | None
     _graph: Graph = field(repr=False, compare=False)
     _positions: tuple[int, ...] = field(repr=False, compare=False)
+    _holder: Record = field(repr=False, compare=False)  # the graph itself, or one with the pattern
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +73,6 @@ class Explanation:
     rest_patterns: int
     contributions: tuple[Reason, ...]
     shared: tuple[Reason, ...]
-    _record: Record = field(repr=False, compare=False)
     _dataset: DatasetRow = field(repr=False, compare=False)
 
     def to_svg(self) -> str:
@@ -122,7 +122,6 @@ def explain(
             rest_patterns=len(ranked) - len(shown),
             contributions=reasons,
             shared=subject.reasons(shared, [0.0] * len(shared), rival),
-            _record=subject.record,
             _dataset=run.dataset,
         )
 
@@ -148,7 +147,7 @@ class _Subject:
     def __init__(self, connection: Connection, run: RunRow, graph: str | int) -> None:
         self._connection, self._run, self._dataset = connection, run, run.dataset
         self.graph_id = datasets.find_graph(connection, run.dataset, graph)
-        (self.record,) = datasets.read_records(connection, run.dataset, [self.graph_id])
+        self.record = self._record(self.graph_id)
         self._position = self.graph_id - run.dataset.first_graph_id
         self._members = pattern_rows.cluster_of_each(connection, run)
         self.cluster = int(self._members[self._position])
@@ -187,6 +186,7 @@ class _Subject:
             ).tolist()
             # A search for a match that is not there can take long.
             match = next(matches(pattern, self.record.graph)) if self.graph_id in holders else ()
+            holder = self.record if match else self._record(int(holders[0]))
             reason = Reason(
                 pattern_id=id_,
                 text=pattern_text(pattern, self._dataset.kind, self._dataset.rich),
@@ -198,9 +198,14 @@ class _Subject:
                 match=tuple(map(self._vertex_id, match)) or None,
                 _graph=pattern,
                 _positions=match,
+                _holder=holder,
             )
             reasons.append(reason)
         return tuple(reasons)
+
+    def _record(self, graph_id: int) -> Record:
+        (record,) = datasets.read_records(self._connection, self._dataset, [graph_id])
+        return record
 
     def _patterns(self, ids: list[int]) -> list[Graph]:
         return list(map(code_graph, nodes.read_codes(self._connection, self._dataset, ids)))

@@ -2,7 +2,7 @@
 
 from graphstore.analysis.explaining import Explanation, Reason
 from graphstore.drawing.panels import panels
-from graphstore.drawing.pictures import draw_graph, draw_pattern
+from graphstore.drawing.pictures import draw_match, draw_pattern, host_in
 from graphstore.drawing.svg import shortened
 
 _SIZE = (300, 200)
@@ -15,7 +15,7 @@ def draw_explanation(explanation: Explanation) -> str:
         for reason in explanation.contributions
     ]
     items += [
-        _panel(explanation, reason, "Shared with its cluster; it has no vote")
+        _panel(explanation, reason, "Shared with its cluster, without a vote")
         for reason in explanation.shared
     ]
     heading = (
@@ -29,24 +29,17 @@ def draw_explanation(explanation: Explanation) -> str:
 
 def _verdict(explanation: Explanation, reason: Reason) -> str:
     favoured = explanation.cluster if reason.contribution > 0 else explanation.runner_up
-    state = "Present" if reason.present else "Absent"
-    return f"{state}: {abs(reason.contribution):.3g} for cluster {favoured}"
+    state = "Has the marked pattern" if reason.present else "Lacks this pattern"
+    return f"{state}: {abs(reason.contribution):.2f} for cluster {favoured}"
 
 
 def _panel(explanation: Explanation, reason: Reason, title: str) -> tuple[str, list[str]]:
-    record, dataset, at = explanation._record, explanation._dataset, reason._positions
+    pattern, holder, dataset = reason._graph, reason._holder, explanation._dataset
     if reason.present:
-        edges = [(at[source], at[target]) for source, target, _ in reason._graph.edges]
-        drawing = draw_graph(
-            record.graph,
-            dataset.kind,
-            record.text,
-            highlight_vertices=at,
-            highlight_edges=edges,
-            size=_SIZE,
-        )
+        drawing = draw_match(holder, pattern, reason._positions, size=_SIZE)
     else:
-        drawing = draw_pattern(reason._graph, dataset.kind, dataset.rich, size=_SIZE)
+        host = host_in(holder, pattern)
+        drawing = draw_pattern(pattern, dataset.kind, dataset.rich, size=_SIZE, host=host)
     shares = f"In {reason.frequency_cluster:.0%} of cluster {explanation.cluster}"
     if reason.frequency_runner_up is not None:
         shares += f" and {reason.frequency_runner_up:.0%} of cluster {explanation.runner_up}"

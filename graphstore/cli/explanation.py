@@ -12,7 +12,7 @@ from graphstore.analysis.records import as_row
 from graphstore.cli import common
 from graphstore.cli.output import Format, note, show_rows, show_summary
 from graphstore.formats.options import INPUT_FORMATS, ReadOptions
-from graphstore.graphs.notation import printable
+from graphstore.graphs.notation import printable, written_order
 
 if TYPE_CHECKING:
     from graphstore.analysis.explaining import Explanation, Reason
@@ -146,10 +146,11 @@ def _show_explanation(explanation: "Explanation") -> None:
 
     def row(reason: "Reason") -> dict[str, Any]:
         shares = {cluster: reason.frequency_cluster, rival: reason.frequency_runner_up}
+        order = written_order(reason._graph)  # the table shows the text, not the code
         return {
             **{f"in cluster {k}": f"{v:12.0%}" if v is not None else "" for k, v in shares.items()},
             "pattern": reason.text,
-            "match": " ".join(reason.match or ()),
+            "match": reason.match and " ".join(reason.match[v] for v in order),
         }
 
     print(

@@ -3,12 +3,12 @@
 import cmath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from graphstore.drawing.highlight import Highlight, ordered
 from graphstore.drawing.skeleton import small_rings, widest_gap
-from graphstore.drawing.svg import GLOW, INK, MUTED, Canvas, direction
+from graphstore.drawing.svg import FAINT, GLOW, INK, MUTED, Canvas, direction
 from graphstore.graphs.graph import Edge
 
 # The usual colours, darkened to be legible on white and on the highlight.
@@ -48,6 +48,7 @@ class Symbol:
     charge: int = 0
     isotope: int = 0
     circled: bool = False
+    faint: bool = False
 
     @property
     def name(self) -> str:
@@ -67,6 +68,7 @@ class Formula:
     points: Sequence[complex]
     symbols: Sequence[Symbol | None]
     bonds: Sequence[Edge]
+    faint_bonds: Sequence[Edge] = ()  # surroundings, which are no part of a pattern
 
 
 def paint_formula(formula: Formula, highlight: Highlight) -> Canvas:
@@ -77,16 +79,25 @@ def paint_formula(formula: Formula, highlight: Highlight) -> Canvas:
     discs = [[points[v]] for v in highlight.vertices if formula.symbols[v] or v in lone]
     canvas.lines(discs, GLOW, 0.8)
     headings: list[list[complex]] = [[] for _ in points]
-    for a, b, _ in formula.bonds:
+    for a, b, _ in (*formula.bonds, *formula.faint_bonds):
         headings[a].append(direction(points[b] - points[a]))
         headings[b].append(direction(points[a] - points[b]))
-    _paint_bonds(canvas, formula, headings)
+    centres, circles, circled = _rings(formula)
+    for bonds, colour in ((formula.faint_bonds, FAINT), (formula.bonds, INK)):
+        plain = [(a, b, "single" if ordered(a, b) in circled else bond) for a, b, bond in bonds]
+        _paint_bonds(canvas, replace(formula, bonds=plain), colour, headings, centres)
+    canvas.circles(circles, INK, _LINE)
     _paint_symbols(canvas, formula, headings)
     return canvas
 
 
-def _paint_bonds(canvas: Canvas, formula: Formula, headings: list[list[complex]]) -> None:
-    centres, circles, circled = _rings(formula)
+def _paint_bonds(
+    canvas: Canvas,
+    formula: Formula,
+    colour: str,
+    headings: list[list[complex]],
+    centres: dict[tuple[int, int], complex],
+) -> None:
     solid: list[Sequence[complex]] = []
     dashed: list[Sequence[complex]] = []
     wedges = []
@@ -95,7 +106,7 @@ def _paint_bonds(canvas: Canvas, formula: Formula, headings: list[list[complex]]
         across = 1j * direction(end - start) * _BOND_GAP
         side = _inner_side(formula, a, b, headings, centres.get(ordered(a, b)))
         inner = [point + across * (side or 1) for point in _trimmed(formula, a, b, 0.13)]
-        if bond == "single" or ordered(a, b) in circled:
+        if bond == "single":
             solid.append((start, end))
         elif bond == "aromatic":
             solid.append((start, end))
@@ -111,17 +122,17 @@ def _paint_bonds(canvas: Canvas, formula: Formula, headings: list[list[complex]]
             solid += [(middle - half, middle + half) for middle, half in rungs]
         else:
             dashed.append((start, end))
-    canvas.lines(solid, INK, _LINE)
-    canvas.lines(dashed, INK, _LINE, dashed=True)
-    canvas.polygons(wedges, INK, _LINE / 2, INK)
-    canvas.circles(circles, INK, _LINE)
+    canvas.lines(solid, colour, _LINE)
+    canvas.lines(dashed, colour, _LINE, dashed=True)
+    canvas.polygons(wedges, colour, _LINE / 2, colour)
 
 
 def _rings(
     formula: Formula,
 ) -> tuple[dict[tuple[int, int], complex], list[tuple[complex, float]], set[tuple[int, int]]]:
     """The centre of each ring bond's ring; a circle for each whole aromatic ring; its bonds."""
-    labels = {ordered(a, b): bond for a, b, bond in formula.bonds}
+    labels = {ordered(a, b): bond for a, b, bond in (*formula.bonds, *formula.faint_bonds)}
+    aromatic = {ordered(a, b) for a, b, bond in formula.bonds if bond == "aromatic"}
     centres: dict[tuple[int, int], complex] = {}
     circles, circled = [], set()
 
@@ -135,7 +146,7 @@ def _rings(
         bonds = bonds_of(ring)
         centre = sum(formula.points[v] for v in ring) / len(ring)
         centres |= dict.fromkeys(bonds, centre)
-        if len(ring) <= _MAX_CIRCLED_RING and all(labels[bond] == "aromatic" for bond in bonds):
+        if len(ring) <= _MAX_CIRCLED_RING and aromatic.issuperset(bonds):
             middles = [(formula.points[a] + formula.points[b]) / 2 for a, b in bonds]
             circles.append((centre, 0.62 * min(abs(middle - centre) for middle in middles)))
             circled.update(bonds)
@@ -173,7 +184,7 @@ def _paint_symbols(canvas: Canvas, formula: Formula, headings: list[list[complex
         if not symbol.element:
             dots.append([point])
             continue
-        colour = _COLOURS.get(symbol.element, _OTHER_COLOUR)
+        colour = FAINT if symbol.faint else _COLOURS.get(symbol.element, _OTHER_COLOUR)
         for offset, text, size, anchor in _words(symbol, bonds):
             texts[colour, size, anchor].append((point + offset, text))
         if symbol.circled:

@@ -1,6 +1,5 @@
-"""What to write at each atom and bond of a molecule or fragment, and where: by RDKit if present."""
+"""What to write at each atom and bond of a molecule, and where: by RDKit if present."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,9 @@ import numpy as np
 from graphstore.drawing.formula import Formula, Symbol
 from graphstore.drawing.layout import arranged, molecule_layout
 from graphstore.graphs.graph import Edge, Graph
-from graphstore.graphs.notation import aromatic_atoms, atom_of
-from graphstore.graphs.traversal import neighbours_of, on_cycles
+from graphstore.graphs.notation import atom_of
+from graphstore.graphs.traversal import neighbours_of
 
-_BOND_ORDERS = {"double": 2, "triple": 3, "quadruple": 4, "aromatic": 1.5}
-_MAX_ATOMS_ALL_WRITTEN = 4
 _STEREO_BONDS = {"BEGINWEDGE": "wedge", "BEGINDASH": "hash"}
 
 
@@ -28,38 +25,6 @@ def molecule_formula(molecule: Graph, smiles: str | None, aspect: float) -> Form
         for atom, bonds in zip(atoms, neighbours_of(molecule), strict=True)
     ]
     return Formula(molecule_layout(molecule, aspect), plain, molecule.edges)
-
-
-def fragment_formula(
-    pattern: Graph,
-    rich: bool,
-    aspect: float,
-    in_ring: Sequence[bool] | None = None,
-    places: Sequence[complex] | None = None,
-) -> Formula:
-    """A pattern, with only the hydrogens that its labels give.
-
-    Under rich labels a carbon is a bare corner only where a chemist would read the right number
-    of hydrogens into it, and an atom of a ring that the fragment does not show is circled.
-    """
-    neighbours = neighbours_of(pattern)
-    evident_rings = aromatic_atoms(pattern) | on_cycles(neighbours)
-    symbols: list[Symbol | None] = []
-    for vertex, label in enumerate(pattern.vertex_labels):
-        atom = atom_of(label, rich)
-        circled = (in_ring[vertex] if in_ring else atom.in_ring) and vertex not in evident_rings
-        valence = atom.hydrogens + sum(_BOND_ORDERS.get(b, 1) for b in neighbours[vertex].values())
-        misleading = rich and (circled or valence < 4)
-        written = atom.element != "C" or misleading or len(neighbours) <= _MAX_ATOMS_ALL_WRITTEN
-        corner = Symbol("", circled=True) if circled else None
-        symbols.append(Symbol(atom.element, atom.hydrogens, circled=circled) if written else corner)
-    points = (
-        arranged(pattern, np.array(places), aspect) if places else molecule_layout(pattern, aspect)
-    )
-    # Written atoms leave little of a bond to see, unless it is longer.
-    lettered = [symbol is not None and symbol.element for symbol in symbols]
-    stretch = 1.3 if any(lettered[a] and lettered[b] for a, b, _ in pattern.edges) else 1
-    return Formula([point * stretch for point in points], symbols, pattern.edges)
 
 
 def _parsed(molecule: Graph, smiles: str) -> Any:

@@ -1,18 +1,19 @@
 """Graphs and patterns as self-contained <svg> elements, to put in a page or to save as files."""
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
 from typing import Any
 
 from graphstore.drawing.formula import paint_formula
+from graphstore.drawing.fragments import Host, fragment_formula
 from graphstore.drawing.highlight import Highlight, highlight_of
 from graphstore.drawing.layout import excerpt
-from graphstore.drawing.molecules import fragment_formula, molecule_formula
+from graphstore.drawing.molecules import molecule_formula
 from graphstore.drawing.network import paint_network
 from graphstore.drawing.rna import STRUCTURE_WIDTH, named_stems, paint_structure, stem_colours
 from graphstore.drawing.svg import Canvas, Size, shortened
 from graphstore.errors import OptionError
 from graphstore.graphs.graph import Graph, Kind, Record
+from graphstore.graphs.matching import matches
 from graphstore.graphs.notation import pattern_text
 from graphstore.graphs.rna import pairs_of, stems_of
 
@@ -28,19 +29,19 @@ def draw_pattern(
     *,
     size: Size = (220, 150),
     in_ring: Sequence[bool] | None = None,
-    host: tuple[Record, Sequence[int]] | None = None,
+    host: Host | None = None,
 ) -> str:
     """A pattern, in a frame of `size` = (width, height) pixels.
 
     A molecular fragment shows only the hydrogens that its labels give, and a circle round an atom
     whose ring lies outside it. `in_ring` says which atoms are in a ring, where the labels do not.
-    `host` is a molecule and a match in it: the fragment takes its shape there, in which the parts
-    of rings look like such. An RNA pattern is a graph of stems.
+    `host` is a molecule and a match in it: the fragment takes its shape there, and the rest of its
+    rings and its atoms' other bonds are drawn faintly. An RNA pattern is a graph of stems.
     """
     aspect = _aspect(size)
     shown, _ = excerpt(pattern, kind, ())
     if kind == "molecule":
-        known = (in_ring, host and _places_in(*host, aspect)) if shown is pattern else ()
+        known = (in_ring, host) if shown is pattern else ()
         canvas = paint_formula(fragment_formula(shown, rich, aspect, *known), Highlight())
     else:
         shown = named_stems(shown) if kind == "rna" else shown
@@ -93,13 +94,9 @@ def draw_match(
     return draw_graph(graph, kind, text, highlight_vertices=match, highlight_edges=edges, size=size)
 
 
-def _places_in(record: Record, match: Sequence[int], aspect: float) -> list[complex] | None:
-    """None if the molecule is too large to lay out, or its drawing distorts the matched part."""
-    if excerpt(record.graph, "molecule", ())[0] is not record.graph:
-        return None
-    points = molecule_formula(record.graph, record.text, aspect).points
-    places = [points[vertex] for vertex in match]
-    return places if all(abs(a - b) > 0.8 for a, b in combinations(places, 2)) else None
+def host_in(holder: Record, pattern: Graph) -> Host | None:
+    """The `host` for `draw_pattern`, from a graph that holds the pattern. Only molecules serve."""
+    return (holder, next(matches(pattern, holder.graph))) if holder.kind == "molecule" else None
 
 
 def _network(graph: Graph, kind: Kind, highlight: Highlight, aspect: float) -> Canvas:

@@ -16,6 +16,7 @@ Size = tuple[int, int]
 
 INK = "#24292f"
 MUTED = "#6e7781"
+FAINT = "#bcc3cc"
 ACCENT = "#d9590a"
 GLOW = "#ffd28a"
 

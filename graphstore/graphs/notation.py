@@ -48,6 +48,12 @@ def pattern_text(pattern: Graph, kind: Kind, rich: bool) -> str:
     return _line(pattern, vertices, lambda _, __, label: _edge_text(label), "%{}".format)
 
 
+def written_order(pattern: Graph) -> list[int]:
+    """The pattern's vertices, in the order in which its text names them."""
+    numbers = [f"{vertex} " for vertex in range(len(pattern.vertex_labels))]
+    return [*map(int, re.findall(r"\d+", _line(pattern, numbers, lambda *_: "", lambda _: "")))]
+
+
 def smarts(pattern: Graph, rich: bool) -> str:
     """SMARTS for the molecules that contain the pattern.
 

@@ -69,7 +69,8 @@ class Card:
         """What stands for the cluster where there is room for one picture."""
         if self.source.dataset.kind == "rna" and self.members:
             return self.members[0].drawing  # a few stems say little without their structure
-        if self.core_tells:
+        cores = [cluster.core for cluster in self.source.clusters]
+        if self.core_tells and (cores.count(self.cluster.core) == 1 or not self._held):
             return self.source.core_drawing(self.number, width, height)
         return self.source.drawing(self._held[0], width, height) if self._held else None
 

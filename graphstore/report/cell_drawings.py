@@ -1,10 +1,10 @@
 """The drawings in the browser's table cells, found by the ids that a row gives."""
 
 from graphstore.analysis import queries
-from graphstore.analysis.describe.cores import stored_cores
-from graphstore.drawing.pictures import draw_graph, draw_match, draw_pattern
+from graphstore.drawing.pictures import draw_graph, draw_match
 from graphstore.errors import NotFoundError
 from graphstore.graphs.matching import matches
+from graphstore.report.source import Source
 from graphstore.storage import datasets
 from graphstore.storage.database import Database
 
@@ -29,6 +29,7 @@ def graph(database: Database, graph_id: int, pattern_id: int) -> str:
 
 def core(database: Database, run_name: str, cluster: int) -> str:
     run = queries.find_run(database, run_name)
-    if (found := stored_cores(database, run).get(cluster)) is None:
+    source = Source(database, run)
+    if cluster not in source.cores:
         raise NotFoundError(f"Run {run.name!r} has no core for cluster {cluster}.")
-    return draw_pattern(found.graph, run.dataset.kind, found.rich, in_ring=found.in_ring)
+    return source.core_drawing(cluster, 220, 150)

@@ -79,7 +79,7 @@ def progress_charts(iterations: Sequence[Iteration], kind: str) -> list[Chart]:
         ),
         Chart(
             "Patterns in use",
-            "The patterns that the model used at each step.",
+            "Those with a vote in the model, at each step.",
             by_start("active_patterns"),
         ),
         Chart(

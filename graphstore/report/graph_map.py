@@ -17,7 +17,8 @@ _MOST_PATTERNS = 800
 _LEAST_OF_A_CLUSTER = 8
 _MOST_LABELS = 30
 _DIMENSIONS = 30
-_MARGIN = 26
+_MARGIN = 32
+_LABEL_RISE = 17
 
 
 class Point(NamedTuple):
@@ -97,10 +98,10 @@ def _framed(places: np.ndarray) -> np.ndarray:
 
 
 def _labels(places: np.ndarray, members: np.ndarray) -> list[tuple[int, int, int]]:
-    """A number goes at its cluster's most central point, since a mean may lie between islands."""
+    """A number goes above its cluster's most central point: a mean may lie between islands."""
     labels = []
     for cluster in np.unique(members)[:_MOST_LABELS].tolist():
         own = places[members == cluster]
         centre = own[np.sqrt(abs(own[:, None] - own)).sum(axis=1).argmin()]
-        labels.append((cluster, round(centre.real), round(centre.imag)))
+        labels.append((cluster, round(centre.real), round(centre.imag) - _LABEL_RISE))
     return labels

@@ -27,7 +27,8 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
-def figure(value: Any) -> str:
+def figure(value: Any, aligned: bool = False) -> str:
+    """`aligned` gives the fractions of a table's column the same length."""
     if value is None:
         return "\N{EN DASH}"
     if isinstance(value, bool):
@@ -35,6 +36,8 @@ def figure(value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
+        if aligned and 0 <= value <= 1:
+            return f"{value:.3f}"
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
     if isinstance(value, dict):
         return ", ".join(f"{key}: {figure(item)}" for key, item in value.items())

@@ -12,9 +12,8 @@ from graphstore.analysis.describe.cores import Core, stored_cores
 from graphstore.analysis.materializing import graph_ids_of
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.records import Cluster
-from graphstore.drawing.pictures import draw_pattern
+from graphstore.drawing.pictures import draw_pattern, host_in
 from graphstore.graphs.graph import Record
-from graphstore.graphs.matching import matches
 from graphstore.report.groups import Groups, by_class, by_cluster
 from graphstore.storage import datasets, report_rows
 from graphstore.storage.database import Database
@@ -85,12 +84,19 @@ class Source:
         return list(zip(chosen, self.records(chosen), strict=True))
 
     def drawing(self, pattern: Pattern, width: int, height: int) -> Markup:
-        graph, dataset, host = pattern._graph, self.dataset, None
-        if dataset.kind == "molecule":
-            (record,) = self.records(self.holders(pattern.pattern_id)[:1])
-            host = record, next(matches(graph, record.graph))
+        graph, dataset = pattern._graph, self.dataset
+        host = host_in(self.records([self._best_holder(pattern)])[0], graph)
         svg = draw_pattern(graph, dataset.kind, dataset.rich, size=(width, height), host=host)
         return Markup(svg)
+
+    def _best_holder(self, pattern: Pattern) -> int:
+        """The most typical member of the pattern's cluster that holds it, or else any holder."""
+        holders = self.holders(pattern.pattern_id)
+        if pattern.cluster is None:
+            return int(holders[0])
+        figures = self.memberships
+        inside = figures["cluster"][holders] == pattern.cluster
+        return int(holders[np.lexsort((-figures["typicality"][holders], ~inside))[0]])
 
     def core_drawing(self, cluster: int, width: int, height: int) -> Markup:
         core, kind = self.cores[cluster], self.dataset.kind

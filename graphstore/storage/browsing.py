@@ -117,7 +117,7 @@ def connect(database: Database) -> sqlite3.Connection:
 
     def authorize(action: int, name: str | None, *_: object) -> int:
         asks = action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _SCHEMA_PRAGMAS
-        return sqlite3.SQLITE_OK if asks or action in read_only._READING else sqlite3.SQLITE_DENY
+        return sqlite3.SQLITE_OK if asks or action in read_only.READING else sqlite3.SQLITE_DENY
 
     connection = read_only.connect(database)
     connection.set_authorizer(authorize)

@@ -10,7 +10,7 @@ from graphstore.storage.database import Database, driver_of
 from graphstore.storage.nodes import checksum
 
 _WAIT_SECONDS = 60
-_READING = {
+READING = {
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
     sqlite3.SQLITE_FUNCTION,
@@ -44,7 +44,7 @@ def connect(database: Database) -> sqlite3.Connection:
     # The first use of a table-valued function looks like a write to the authorizer.
     connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')").fetchall()
     connection.set_authorizer(
-        lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
+        lambda action, *_: sqlite3.SQLITE_OK if action in READING else sqlite3.SQLITE_DENY
     )
     return connection
 
