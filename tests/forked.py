@@ -10,7 +10,7 @@ from subprocess import CompletedProcess
 from unittest.mock import patch
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["warmed"])
+CONTEXT.set_forkserver_preload(["pytest", "warmed"])
 _PATIENCE_SECONDS = 300
 
 

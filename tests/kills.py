@@ -7,7 +7,6 @@ that every kill lands in its work, however busy the machine is.
 """
 
 import argparse
-import os
 import random
 import shutil
 import signal
@@ -21,10 +20,11 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from forked import CONTEXT, Command, output, statuses
+from hooks import die, save_often
 from later_format import use_migrations, write_migrations
 from results import assert_same_results, results_of
 from running import query
-from small_stores import RUNS, contents, run_command, write_graphs
+from small_stores import RUNS, bare_store, contents, full_store, run_command, write_graphs
 
 
 class Scenario:
@@ -46,9 +46,7 @@ class Scenario:
             if ended.returncode == -signal.SIGKILL:
                 break
             assert ended.returncode == 0, ended  # it was quicker this time: draw again
-        left = self._go_on(store)
-        self._check(store)
-        return left
+        return self._go_on(store)
 
     def _go_on(self, store):
         raise NotImplementedError
@@ -77,6 +75,7 @@ class Run(Scenario):
         [(steps,)] = query(store, "SELECT count(*) FROM v_iterations")
         self._run(*(("resume", store, "--jobs", 1) if status else self._command(store)))
         assert_same_results(results_of(self._unbroken, self.name), results_of(store, self.name))
+        self._check(store)
         if status != "interrupted":
             return status or "no run yet"
         return f"interrupted, with {'iterations' if steps else 'nodes' if nodes else 'its row'}"
@@ -105,6 +104,7 @@ class Upgrade(Scenario):
             left = "nothing, but for the backup" if backup else "nothing"
         else:
             assert backup
+            self._check(store)
             left = "all"
         assert contents(store) == contents(self._unbroken)
         return left
@@ -112,13 +112,9 @@ class Upgrade(Scenario):
 
 def scenarios(folder):
     first = write_graphs(folder / "first.gspan")
-    second = write_graphs(folder / "second.gspan", each=200, seed=1)
-    bare, full = folder / "bare.db", folder / "full.db"
-    output("import", bare, first)
-    shutil.copy(bare, full)
-    for kind in RUNS:
-        output(*run_command(kind, full))
-    output("import", full, second, "--dataset", "other")
+    second = write_graphs(folder / "second.gspan", each=100, seed=1)
+    bare, full = bare_store(folder / "bare.db"), full_store(folder / "full.db")
+    output("import", full, first, "--dataset", "other")
     later = partial(use_migrations, write_migrations(folder / "migrations"))
 
     def delete(*what):
@@ -127,7 +123,7 @@ def scenarios(folder):
     return [
         AllOrNothing("import", folder, full, lambda store: ("import", store, second)),
         AllOrNothing("import into a new store", folder, None, lambda s: ("import", s, first)),
-        *(Run(kind, folder, bare, partial(run_command, kind), [_save_often]) for kind in RUNS),
+        *(Run(kind, folder, bare, partial(run_command, kind), [save_often]) for kind in RUNS),
         AllOrNothing("delete a run", folder, full, delete("--run", "fit")),
         AllOrNothing("delete a dataset", folder, full, delete("--dataset", "first")),
         Upgrade("upgrade", folder, full, lambda store: ("upgrade", store), [later]),
@@ -148,14 +144,6 @@ def kill_many(folder, kills, seed):
 
 def _is_empty(store):
     return not query(store, "SELECT 1 FROM datasets UNION SELECT 1 FROM graphs")
-
-
-def _save_often():
-    """A short search then commits between its batches, as a long one does."""
-    from graphstore.analysis import stored_tree
-
-    assert stored_tree._SAVE_EVERY_SECONDS
-    stored_tree._SAVE_EVERY_SECONDS = 0
 
 
 def _on_opening(action):
@@ -181,7 +169,7 @@ def _kill_after(seconds):
         moment = time.process_time() + seconds
         while (remaining := moment - time.process_time()) > 0:
             time.sleep(remaining / 2)
-        os.kill(os.getpid(), signal.SIGKILL)
+        die()
 
     sys.setswitchinterval(1e-4)
     _on_opening(threading.Thread(target=kill, daemon=True).start)

@@ -3,8 +3,10 @@
 import gc
 import threading
 import warnings
+from contextlib import suppress
 
 from planted import planted_graphs
+from typer.main import get_command
 
 import graphstore
 import graphstore.cli
@@ -18,6 +20,9 @@ with warnings.catch_warnings(action="ignore"), graphstore.open(":memory:") as st
     dataset.train(latent_classes=2, folds=2, max_edges=2)
     check_store(store._database, Resources())
 
+graphstore.cli.app = get_command(graphstore.cli.app)  # which Typer does anew at each call
+with suppress(graphstore.StoreError):  # Typer loads more once it has arguments to parse
+    graphstore.cli.app(["runs", "."])
 for thread in threading.enumerate():
     if thread.name.startswith("graphstore"):
         thread.join()

@@ -140,7 +140,7 @@ def saved_states(connection: Connection, run: RunRow) -> Iterator[tuple[str, byt
     """All the arrays of a run, each with words that name it."""
     query = """SELECT 'the state of start ' || start, state FROM starts WHERE run_id = :run
         UNION ALL SELECT 'the array ' || quote(name), arrays FROM run_arrays WHERE run_id = :run"""
-    yield from connection.exec_driver_sql(query, {"run": run.id}).tuples()
+    return ((name, state) for name, state in connection.exec_driver_sql(query, {"run": run.id}))
 
 
 def are_nodes(connection: Connection, dataset: DatasetRow, ids: Sequence[int]) -> bool:

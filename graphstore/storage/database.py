@@ -4,7 +4,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,10 @@ class Database:
         pool = StaticPool(self._connect) if self.in_memory else QueuePool(self._connect, 2, -1)
         self._engine = create_engine("sqlite://", pool=pool)
         if not revision:
-            self._create()
+            with ExitStack() as on_failure:
+                on_failure.callback(self.close)
+                self._create()
+                on_failure.pop_all()
         with self.reading() as connection:
             # Only a connection that may write, and has read, removes the log's files on closing.
             connection.exec_driver_sql("PRAGMA schema_version")

@@ -1,0 +1,88 @@
+"""Write a store of the current format, and what every later release must find in it.
+
+    python tests/stores/make_store.py
+
+Run it once for each format, when that is released. The files of a released format never change.
+"""
+
+import gzip
+import json
+import signal
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent))
+
+from forked import Command, output, statuses  # noqa: E402
+from hooks import ITERATION, NEW_NODES, at_call, die, save_often  # noqa: E402
+from running import query  # noqa: E402
+from small_stores import RUNS, digest_of, outcome_of, run_command, write_graphs  # noqa: E402
+
+import graphstore  # noqa: E402
+from graphstore.storage.versions import REVISIONS  # noqa: E402
+
+_MOLECULES = Path(graphstore.__file__).parent / "sample" / "drugs.jsonl"
+_REWRITABLE = ("options", "summary")  # JSON, to which a migration may add
+_LARGER = ("--max-edges", 6)  # so that the tree lacks patterns of the interrupted `mine`
+
+
+def new_store(path):
+    graphs = write_graphs(path.with_name("first.gspan"), each=10, background=2, motif=10)
+    output("import", path, graphs)
+    return path
+
+
+def add_finished_runs(store):
+    for kind in RUNS:
+        output(*run_command(kind, store))
+    output("import", store, _MOLECULES)
+    output("fit", store, "--dataset", "drugs", "--clusters", 4, "--max-edges", 2, "--name", "drugs")
+    output("predict", store, _MOLECULES, "--run", "drugs", "--save")
+
+
+def add_interrupted_runs(store):
+    """Each is killed half way. Returns what it must come to, from an unbroken run."""
+    unbroken, outcomes = new_store(store.with_name("unbroken.db")), {}
+    for kind in RUNS:
+        name, more = f"killed-{kind}", _LARGER * (kind == "mine")
+        output(*run_command(kind, unbroken, name), *more)
+        outcomes[name] = outcome_of(unbroken, name)
+        [(steps,)] = query(unbroken, "SELECT count(*) FROM v_iterations WHERE run = ?", name)
+        point = (NEW_NODES, 2) if kind == "mine" else (ITERATION, steps // 2 + 1)
+        before = [save_often, partial(at_call, *point, die)]
+        ended = Command(*run_command(kind, store, name), *more, before=before).wait()
+        assert ended.returncode == -signal.SIGKILL, ended
+    # Only an answer this plain can be asked of every platform, and of every better method.
+    planted = sorted(sorted(f"g{n}" for n in range(group, 30, 3)) for group in range(3))
+    assert outcomes["killed-fit"] == outcomes["killed-train"] == planted, outcomes
+    return outcomes
+
+
+def describe_views(store):
+    views = {}
+    for (view,) in query(store, "SELECT name FROM sqlite_schema WHERE type = 'view'"):
+        names = query(store, "SELECT name FROM pragma_table_info(?)", view)
+        columns = " ".join(name for (name,) in names if name not in _REWRITABLE)
+        views[view] = {"columns": columns, "digest": digest_of(store, view, columns)}
+    return views
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        store, copy = new_store(Path(folder, "study.db")), Path(folder, "copy.db")
+        add_finished_runs(store)
+        resumed = add_interrupted_runs(store)
+        output("backup", store, copy)
+        expected = {"statuses": statuses(copy), "views": describe_views(copy), "resumed": resumed}
+        packed = gzip.compress(copy.read_bytes(), mtime=0)
+    stem = HERE / f"format-{REVISIONS[-1]}"
+    stem.with_suffix(".db.gz").write_bytes(packed)
+    stem.with_suffix(".json").write_text(json.dumps(expected, indent=1) + "\n")
+    print(f"Wrote {stem}.db.gz ({len(packed):,} bytes) and {stem}.json")
+
+
+if __name__ == "__main__":
+    main()
