@@ -50,7 +50,7 @@ def show_rows(
         print("[" + ",\n ".join(lines) + "]")
     elif format_ == Format.CSV:
         # Lines end as other tools' do. The writer keeps its own ending, so that it quotes "\r".
-        writer = csv.writer(SimpleNamespace(write=lambda line: print(line.removesuffix("\r\n"))))
+        writer = csv.writer(SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n")))
         writer.writerow(map(_csv_cell, columns))
         writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
     elif in_table and rows:
@@ -148,17 +148,17 @@ def _table_cell(value: Any) -> str:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        text = printable(value) if sys.stdout.isatty() else value
+        text = value if value.isprintable() or not sys.stdout.isatty() else printable(value)
         return "'" + text if _FORMULA.match(text) else text
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return json.dumps(value)
     return int(value) if isinstance(value, bool) else value
 
 
 def _finite(value: Any) -> Any:
     """JSON has no infinity and no NaN."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return list(map(_finite, value)) if isinstance(value, list) else value
