@@ -49,6 +49,23 @@ FAMILIES = {
     "benzisoselenazolones": "O=c1n[se]c2ccccc12",
     "imidazolinyl anilides": "O=CNc1ccc(C2=NCCN2)cc1",
     "9-anilinoacridines": "cNc1c2ccccc2nc2ccccc12",
+    # These were written after the method's constants had been chosen.
+    "aminopyrrolecarboxamides": "Cn1cc(NC=O)cc1C(=O)N",
+    "2-thiobenzamides": "NC(=O)c1ccccc1S",
+    "diaryl sulfones": "cS(=O)(=O)c",
+    "quinoxaline N-oxides": "O~[#7]1~[#6]~[#6]~[#7]~c2ccccc12",
+    "vinylphosphonates": "C=CP(=O)(O)O",
+    "imidazo[1,2-a]pyridines": "c1ccn2ccnc2c1",
+    "benzoxazoles": "c1ccc2ocnc2c1",
+    "ellagitannins": "Oc1cc(C=O)c(-c2c(C=O)cc(O)c(O)c2O)c(O)c1O",
+    "anthraquinones": "O=C1c2ccccc2C(=O)c2ccccc12",
+    "michellamines": "Oc1cc(O)c2C(C)NC(C)Cc2c1",
+    "acridones": "O=c1c2ccccc2nc2ccccc12",
+    "diaryl diselenides": "c[Se][Se]c",
+    "thiosulfonates": "SS(=O)=O",
+    "1,4-benzodiazepin-2-ones": "O=C1CN=Cc2ccccc2N1",
+    "stilbenedisulfonates": "OS(=O)(=O)c1ccccc1C=Cc1ccccc1S(=O)(=O)O",
+    "steroids": "C1CCC2C(C1)CCC1C2CCC2CCCC12",
 }
 
 

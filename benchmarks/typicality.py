@@ -1,6 +1,6 @@
 """Does typicality tell a class that a fit never saw from held-out graphs of the others?
 
-    python benchmarks/typicality.py ../shared/data/molecules/dud-12.csv
+    python benchmarks/typicality.py DATA/molecules/dud-12.csv
 
 For each class in turn, a default fit gets 80% of the graphs of the other classes, and as many
 clusters as there are of those. The remaining 20% and the whole unseen class are then predicted.
@@ -15,13 +15,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import graphstore
-from graphstore.analysis import queries
-from graphstore.analysis.predicting import predict
-from graphstore.analysis.resources import Resources
-from graphstore.formats.options import ReadOptions
-from graphstore.storage.database import Database
 
 HELD_OUT = 0.2
+ROW = "| {} | {:.3f} | {:.0%} | {:.0%} |"
 
 
 def write(path, rows):
@@ -53,7 +49,7 @@ def main():
     classes = np.array([row[arguments.class_column] for row in rows])
     held_out = np.random.default_rng(arguments.seed).random(len(rows)) < HELD_OUT
     names, figures = np.unique(classes), []
-    print(f"{'unseen class':16}{'ROC':>8}{'novel: unseen':>16}{'held out':>10}")
+    print("| unseen class | ROC | novel: unseen | novel: held out |\n|---|---|---|---|")
     for name in names:
         new = held_out | (classes == name)
         found = predictions(rows[~new], rows[new], len(names) - 1, arguments)
@@ -61,8 +57,8 @@ def main():
         novel = np.array([prediction.novel for prediction in found])
         roc = roc_auc_score(~unseen, [prediction.typicality for prediction in found])
         figures.append((roc, novel[unseen].mean(), novel[~unseen].mean()))
-        print("{:16}{:8.3f}{:16.0%}{:10.0%}".format(name, *figures[-1]), flush=True)
-    print("{:16}{:8.3f}{:16.0%}{:10.0%}".format("mean", *np.mean(figures, axis=0)))
+        print(ROW.format(name, *figures[-1]), flush=True)
+    print(ROW.format("mean", *np.mean(figures, axis=0)))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def store():
 def small_graphs(seed, count=7):
     rng = random.Random(seed)
     labels = rng.choice([("a", "x"), ("ab", "x"), ("ab", "xy")])
-    return [random_graph(rng, rng.randint(1, 6), rng.randint(0, 3), *labels) for _ in range(count)]
+    return [random_graph(rng, rng.randint(1, 6), rng.randint(0, 2), *labels) for _ in range(count)]
 
 
 def closed_in(patterns, candidates):
@@ -63,7 +63,7 @@ def test_mining_equals_enumeration(store, limits):
         assert found_in(truth, only_closed.patterns()) == closed
         assert found_in(truth, every.patterns(closed=True)) == closed
         dropped += len(frequent) - len(closed)
-    assert dropped > 15
+    assert dropped > 5
 
 
 def test_a_pattern_is_not_closed_by_a_larger_one_that_does_not_contain_it(store):

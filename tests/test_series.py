@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from planted import planted_graphs, random_graph
+from scipy import sparse
 
 import graphstore
 from graphstore.analysis.fit.series import find_series, series_lambda
@@ -83,6 +84,14 @@ def test_random_graphs_hold_no_series(store, count, labels):
     assert not clusters.any()
 
 
+@pytest.mark.parametrize(("holders", "expected"), [(20, [0, 1, 1]), (60, [0, 1, 2])])
+def test_branches_are_joined_by_a_core_that_the_other_graphs_lack(holders, expected):
+    branches = np.repeat([1, 2, 0], [12, 8, 80])
+    presence = np.stack([branches == 1, branches == 2, np.arange(100) < holders], axis=1)
+    joined = series_model._joined_by_core(sparse.csr_array(presence * 1.0), np.ones(3), branches)
+    assert joined.tolist() == np.take(expected, branches).tolist()
+
+
 def test_a_group_below_the_least_size_joins_the_leftovers(store):
     graphs, truth = planted([40, 10], 150)
     _, clusters = fit(store.add_dataset("d", graphs), min_size=15)
@@ -154,6 +163,7 @@ def test_series_among_the_hiv_actives(store, data):
         "c1ccc2c(c1)nc1CSC(c)n12",
         "O=c1[nH]c(=O)n(COC)c([S,Se,C]c2ccccc2)c1",
         "O=c1nccc[n]1C1[#6]~[#6]C(CO)O1",
+        "Cc1cc(S(=O)(=O)N)c(S)cc1Cl",
         "O=c1n[se]c2ccccc12",
     ):
         query = chem.MolFromSmarts(smarts)

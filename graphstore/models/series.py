@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 from scipy.cluster import hierarchy
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
 from graphstore.models import mixture
@@ -24,6 +25,10 @@ _CORE_FREQUENCY = 0.8
 _CORE_SHARE = 0.05
 _CONTRAST = 1.4
 _LEAST_GAIN = 0.5
+
+# What makes two branches one series, as shares of the information in the smaller core.
+_COMMON_SHARE = 1 / 3
+_EXCLUSIVE_SHARE = 0.15
 
 # What keeps it through EM.
 _VOTERS_EACH = 50
@@ -54,6 +59,7 @@ def series_in(
     linked = np.sort(rng.choice(graphs, min(graphs, LINKED_GRAPHS), replace=False))
     least = max(min_size * len(linked) / graphs, min(min_size, _LEAST_BRANCH))
     branches = _best_branches(presence[linked], information, least)
+    branches = _joined_by_core(presence[linked], information, branches)
     series = _lasting_series(presence, copies, linked, branches, min_size, lambda_)
     return series._replace(patterns=columns[series.patterns])
 
@@ -189,6 +195,24 @@ def _has_core(members: sparse.csr_array, information: np.ndarray) -> bool:
     held = counts * information
     share = _CORE_SHARE + 1 / size  # a few graphs have much in common by chance
     return bool(held[counts / size >= _CORE_FREQUENCY].sum() > share * held.sum())
+
+
+def _joined_by_core(
+    presence: sparse.csr_array, information: np.ndarray, branches: np.ndarray
+) -> np.ndarray:
+    """Join branches whose cores have much in common that few other graphs have."""
+    sizes, supports = np.bincount(branches), presence.sum(axis=0)
+    counts = sparse.csr_array(np.eye(len(sizes), dtype=np.float32)[branches].T) @ presence
+    cores = sparse.diags_array(1 / np.maximum(sizes, 1)) @ counts >= _CORE_FREQUENCY
+    common = (cores.multiply(information) @ cores.T).toarray()
+    smaller = np.minimum.outer(common.diagonal(), common.diagonal())
+    joined = np.triu(common > _COMMON_SHARE * smaller, 1)
+    joined[0] = False
+    for pair in np.argwhere(joined):
+        exclusive = counts[pair].sum(axis=0) >= _CORE_FREQUENCY * supports
+        own = information[exclusive & (cores[pair].sum(axis=0) == 2)].sum()
+        joined[*pair] = own > _EXCLUSIVE_SHARE * smaller[*pair]
+    return connected_components(joined, directed=False)[1].astype(np.int64)[branches]
 
 
 def _voters(presence: sparse.csr_array, partition: np.ndarray) -> np.ndarray:

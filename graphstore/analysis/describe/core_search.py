@@ -1,7 +1,7 @@
 """Finding cores: greedy growth on a sample of the members, then a count on all of them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,6 @@ import numpy as np
 from graphstore.analysis.describe import matching
 from graphstore.analysis.describe.graph_sets import (
     Texts,
-    packed_with_texts,
-    shuffled,
     starts_of,
     take,
 )
@@ -20,12 +18,14 @@ from graphstore.graphs.core import Core, without_hydrogens
 from graphstore.graphs.graph import Graph, Kind
 from graphstore.graphs.notation import atom_of
 from graphstore.graphs.packed import PackedGraphs
+from graphstore.graphs.traversal import neighbours_of, on_cycles
 
 SHARED_PERCENT = 80
 MAX_EDGES = 250
 _SAMPLE = 128
 _SAMPLED_PERCENT = 84  # asked of a sample: one standard error more
 _REFERENCES = 12
+_NEARLY_AS_LARGE = 0.8
 # Work is counted in neighbours looked at.
 _WORK_PER_CORE = 4_000_000
 _WORK_PER_TRIAL = 5_000
@@ -57,7 +57,7 @@ class CoreSearch:
         for members, size in zip(rows, sizes, strict=True):
             count = size if size == len(members) <= 2 * _SAMPLE else min(len(members), _SAMPLE)
             needed = _share_of(count, SHARED_PERCENT if count == size else _SAMPLED_PERCENT)
-            found.append(_largest(self._links(take(graphs, members[:count])), needed))
+            found.append(self._best(_grown(self._links(take(graphs, members[:count])), needed)))
         return Patterns(starts_of([len(steps) for steps in found]), np.concatenate(found))
 
     def count(self, patterns: Patterns, graphs: PackedGraphs, members: np.ndarray) -> Counts:
@@ -88,6 +88,20 @@ class CoreSearch:
             cores.append((self._core(steps), float(np.mean(held >= length))) if length else None)
         return cores
 
+    def _best(self, grown: Iterable[np.ndarray]) -> np.ndarray:
+        """The largest. A scaffold's whole rings say more than slightly larger pieces of rings."""
+        distinct = list({steps.tobytes(): steps for steps in grown}.values())
+        largest = max(distinct, key=len, default=np.empty((0, 4), np.int32))
+        if not self._coarse or not len(largest):
+            return largest
+        rivals = (steps for steps in distinct if len(steps) >= _NEARLY_AS_LARGE * len(largest))
+        return max(rivals, key=lambda steps: (len(steps) - self._cut_atoms(steps), len(steps)))
+
+    def _cut_atoms(self, steps: np.ndarray) -> int:
+        """How many ring atoms are there without a whole ring."""
+        core = self._core(steps)
+        return sum(core.in_ring or ()) - len(on_cycles(neighbours_of(core.graph)))
+
     def _links(self, graphs: PackedGraphs) -> Links:
         return links_of(graphs._replace(vertex_labels=self._numbers[graphs.vertex_labels]))
 
@@ -104,24 +118,16 @@ class CoreSearch:
         return Core(Graph(list(elements), graph.edges), False, in_ring)
 
 
-def search_graphs(graphs: Sequence[Graph], kind: Kind, rich: bool) -> Core | None:
-    packed, texts = packed_with_texts(graphs)
-    search, members = CoreSearch(texts, kind, rich), np.zeros(len(graphs), np.int64)
-    patterns = search.grow(packed, [shuffled(len(graphs))], [len(graphs)])
-    (found,) = search.cores(patterns, [search.count(patterns, packed, members)], members)
-    return found[0] if found else None
-
-
 def _share_of(count: int, percent: int) -> int:
     return math.ceil(count * percent / 100)
 
 
-def _largest(links: Links, needed: int) -> np.ndarray:
+def _grown(links: Links, needed: int) -> Iterator[np.ndarray]:
     """Most graphs hold the core, so it is a subgraph of most: grow it inside a few of them.
 
     In each, growth starts again from the vertices that it has not reached, rarest label first.
     """
-    growth, best = _new_growth(links), np.empty((0, 4), np.int32)
+    growth = _new_growth(links)
     commonness = np.bincount(links.labels)[links.labels]
     references = np.flatnonzero(np.diff(links.vertex_start))[:_REFERENCES]
     for reference in references.tolist():
@@ -131,13 +137,11 @@ def _largest(links: Links, needed: int) -> np.ndarray:
             if seed in reached:
                 continue
             if growth.work[0] <= 0:
-                return best
+                return
             length = matching.grow(links, reference, seed, needed, _WORK_PER_TRIAL, growth)
             size = growth.steps[:length, matching.TARGET].max(initial=-1) + 1
             reached.update(growth.vertices[:size].tolist())
-            if length > len(best):
-                best = growth.steps[:length].copy()
-    return best
+            yield growth.steps[:length].copy()
 
 
 def _new_growth(links: Links) -> Growth:

@@ -13,7 +13,7 @@ from graphstore.mining.shard import Shard, on_each
 LEADING_PATTERNS = 10
 LACKING_PATTERNS = 3
 # Merit is the gap between two frequencies, times that gap's share of the greater one. For what a
-# cluster has, there is a bonus for size. Lacking a small pattern says more than lacking a large one.
+# cluster has, there is a bonus for size. There is none for what it lacks.
 _SIZE_POWER, _CYCLE_BONUS = 0.25, 0.15
 _LEAST_SHARE_OF_BEST = 0.2
 _LEAST_LACK, _LEAST_LACK_RATIO = 0.25, 3
