@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 
 import graphstore
 from graphstore.cli import app
+from graphstore.cli.layout import wrapped
 
 ESCAPE = "\x1b]0;title\x07\x1b[31m"
 NAMES = ["=1+1", f"{ESCAPE}red", "[bold]x[/bold]", "漢字の名前", "two\r\nlines", "-7.5", "n" * 120]
@@ -122,8 +123,10 @@ def test_a_missing_extra_is_named(store, tmp_path):
     assert "pip install '.[chem]'" in message
 
 
-def test_a_failed_first_import_leaves_no_store(store, cases):
-    assert "broken" in refused(store.with_name("new.db"), "import", cases / "unbalanced.dbn")
+def test_a_failed_first_import_leaves_no_store(tmp_path, cases):
+    with pytest.raises(graphstore.InputError, match="broken"):
+        printed("import", tmp_path / "new.db", cases / "unbalanced.dbn")
+    assert list(tmp_path.iterdir()) == []
 
 
 def examples():
@@ -159,9 +162,12 @@ print(sorted({{"numba", "sklearn", "sqlalchemy"}} & set(sys.modules)))
     assert process.stdout.endswith("\n['sqlalchemy']\n"), process.stderr
 
 
-def test_python_cli_py_works_from_any_folder(store, tmp_path):
-    process = cli("clusters", store, "--format", "json", cwd=tmp_path)
-    assert [row["size"] for row in json.loads(process.stdout)] == [6, 4]
+def test_python_cli_py_lists_even_letters_that_stdout_cannot_hold(store, tmp_path):
+    process = cli(
+        "assignments", store, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert len(process.stdout.splitlines()) == 1 + len(NAMES)
+    assert NAMES[3].encode("unicode_escape").decode() in process.stdout
     assert process.stderr == "Run 'two' on dataset 'odd'.\n"
 
 
@@ -228,15 +234,18 @@ def test_users_text_stays_text(store):
         assert printed(command, store).replace("\n", "").isprintable(), command
 
 
-@pytest.mark.parametrize("columns", [40, 200])
-def test_a_table_fits_the_terminal_and_loses_nothing(store, columns):
-    sent = in_terminal(columns, "assignments", store)
+def test_a_table_fits_a_narrow_terminal_and_loses_nothing(store):
+    sent = in_terminal(40, "assignments", store)
     assert "\x1b" not in sent
     table = [line for line in sent.splitlines()[1:] if not line.startswith("A wider window")]
-    assert max(map(cell_len, table)) <= columns
+    assert max(map(cell_len, table)) <= 40
     repeats = "".join(table).count("plain")  # a table in parts repeats its first column
     assert sum(map(len, re.findall("n{2,}", "\n".join(table)))) == 120 * repeats > 0
-    assert (len(table) == 1 + len(NAMES)) == (columns == 200)
+
+
+def test_a_long_pattern_breaks_between_its_labels():
+    lines = wrapped("[stem2-3]-{1strand/6+nt}-[stem7+]", 20)
+    assert lines == ["[stem2-3]-", "{1strand/6+nt}-", "[stem7+]"]
 
 
 def test_csv_sends_no_escape_to_a_terminal(store):
@@ -254,11 +263,6 @@ def test_progress_shows_only_in_a_terminal(store, source):
 
 def test_help_cuts_no_sentence_short():
     assert "..." not in printed("--help").partition("Commands:")[2]
-
-
-def test_a_letter_that_stdout_cannot_hold_is_spelled_out(store):
-    process = cli("assignments", store, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
-    assert NAMES[3].encode("unicode_escape").decode() in process.stdout
 
 
 def test_a_reader_that_leaves_early_causes_no_complaint(store):

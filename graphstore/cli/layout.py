@@ -1,5 +1,6 @@
 """Tables as lines of text. Rich's own tables take seconds for a row for each graph."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -7,6 +8,7 @@ from itertools import zip_longest
 from rich.cells import cell_len, chop_cells
 
 _GAP = "  "
+_UP_TO_LAST_BREAK = re.compile(r".*( |[\]}]-)")
 LEAST_WRAPPED = 18  # narrower text is harder to read than a table in two parts
 
 
@@ -59,11 +61,12 @@ def table_lines(columns: Sequence[Column], width: int | None) -> Iterator[str]:
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Broken after a space where there is one."""
+    """Broken after a space, or between a pattern's bracketed labels, where that can be."""
     lines = []
     while _width(text) > width:
         line = chop_cells(text[: 4 * width], width)[0]
-        line = line[: line.rfind(" ") + 1] or line or text[0]
+        head = _UP_TO_LAST_BREAK.match(line)
+        line = head[0] if head else line or text[0]
         lines.append(line.rstrip())
         text = text[len(line) :]
     return [*lines, text]
