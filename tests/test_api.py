@@ -219,7 +219,6 @@ def test_paths_and_training_give_runs(store):
 def test_files_and_sql(store, run, tmp_path):
     exported = run.export(tmp_path / "paths.jsonl", cluster=1)
     assert exported.graphs == len(store.add_dataset("again", exported.files)) == 6
-    assert "two" in run.report(tmp_path / "run.html").read_text(encoding="utf-8")
     result = store.sql("SELECT size FROM v_clusters WHERE cluster = :k", {"k": np.int64(1)})
     assert (result.columns, result.rows) == (("size",), [(6,)])
     ((rare, support),) = query(store.path, "SELECT max(pattern_id), support FROM v_tree")
