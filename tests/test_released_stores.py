@@ -59,6 +59,7 @@ def test_its_interrupted_runs_go_on_from_where_they_stood(released):
 def test_it_has_the_schema_that_a_new_store_gets(released, tmp_path):
     graphstore.open(tmp_path / "new.db").close()
     columns = """SELECT m.name, c.name, c.type
-        FROM sqlite_schema AS m, pragma_table_info(m.name) AS c WHERE m.type = 'table' ORDER BY 1, 2"""
+        FROM sqlite_schema AS m, pragma_table_info(m.name) AS c
+        WHERE m.type = 'table' ORDER BY 1, 2"""
     advice = "A change of the schema needs a migration of its own."
     assert query(released[0].path, columns) == query(tmp_path / "new.db", columns), advice
