@@ -1,5 +1,7 @@
 """What every RNA format comes down to: a sequence, its base pairs and the user's fields."""
 
+import subprocess
+import sys
 from collections.abc import Mapping
 
 from graphstore.errors import InputError, import_extra
@@ -10,6 +12,9 @@ from graphstore.graphs.rna import pairs_of, stem_graph, structure_of
 
 _GAPS = "-._~"
 _BASES = frozenset("ACGUTRYSWKMBDHVNXI")
+# ViennaRNA is deaf to Ctrl-C, so a sequence that takes it seconds gets a process of its own.
+_MOST_BASES_IN_PROCESS = 400
+_FOLD = [sys.executable, "-P", "-c", "import RNA; print(RNA.fold(input())[0])"]
 
 
 def rna_record(
@@ -51,4 +56,7 @@ def folded(sequence: str, context: Context) -> str:
         )
     context.note("Sequences without a structure were folded with ViennaRNA (least free energy).")
     vienna = import_extra("RNA", "rna", "--fold")
-    return str(vienna.fold(sequence.upper().replace("T", "U"))[0]) if sequence else ""
+    bases = sequence.upper().replace("T", "U")
+    if len(bases) > _MOST_BASES_IN_PROCESS:
+        return subprocess.check_output(_FOLD, input=bases, text=True).strip()
+    return str(vienna.fold(bases)[0]) if bases else ""
