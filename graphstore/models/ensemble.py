@@ -4,7 +4,6 @@ Each round reweights the patterns at random, and finds tight groups in three way
 often holds several such groups, so they are then joined by the patterns that they share.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -36,15 +35,15 @@ class Ensemble(NamedTuple):
     """Both have a partition in each row."""
 
     groups: np.ndarray  # up to four times as many as the clusters asked for
-    families: np.ndarray  # the same groups, joined into about that many
+    families: np.ndarray  # the same groups, joined into that many
 
     def half(self, rng: np.random.Generator) -> "Ensemble":
         rows = rng.permutation(len(self.groups))[: len(self.groups) // 2]
         return Ensemble(self.groups[rows], self.families[rows])
 
     def consensus(self, clusters: int) -> np.ndarray:
-        """Families have two thirds of the say."""
-        return agree(np.vstack([self.families, self.groups[::2]]), clusters)
+        """A quarter of the groupings join the families, for the finer shape that they know."""
+        return agree(np.vstack([self.families, self.groups[::4]]), clusters)
 
 
 def sample_size(clusters: int) -> int:
@@ -67,13 +66,8 @@ def make_ensemble(
         def one_round(number: int, rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
             view = number % len(views)
             cosine = cosines(centred(shared[view].products(reweighted(weights[view], rng))))
-            return [
-                (
-                    groups,
-                    _joined(groups, likeness, rng.integers(clusters, math.ceil(1.5 * clusters))),
-                )
-                for groups in _groupings(cosine, clusters, rng)
-            ]
+            found = _groupings(cosine, clusters, rng)
+            return [(groups, _joined(groups, likeness, clusters)) for groups in found]
 
         count = len(views) * min(max(_PAIRS_PER_VIEW // graphs**2, _FEWEST_ROUNDS), _MOST_ROUNDS)
         rounds = np.concatenate(list(pool.map(one_round, range(count), rng.spawn(count))))

@@ -14,7 +14,10 @@ _ENDS = "ends"
 def save_partitions(
     connection: Connection, run: RunRow, sample: np.ndarray, partitions: list[np.ndarray]
 ) -> None:
-    arrays = {"sample": sample.astype(np.int32), "partitions": np.array(partitions, np.int16)}
+    arrays: dict[str, np.ndarray] = {
+        "sample": sample.astype(np.int32),
+        "partitions": np.array(partitions, np.int16),
+    }
     runs.write_arrays(connection, run, _ENDS, encode_state(arrays))
 
 
