@@ -51,8 +51,8 @@ def show_rows(
     elif format_ == Format.CSV:
         # Lines end as other tools' do. The writer keeps its own ending, so that it quotes "\r".
         writer = csv.writer(SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n")))
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows([_csv_cell(row[name]) for name in columns] for row in rows)
+        writer.writerow(map(csv_cell, columns))
+        writer.writerows([csv_cell(row[name]) for name in columns] for row in rows)
     elif in_table and rows:
         filled = [name for name in in_table if any(row[name] is not None for row in rows)]
         _show_table(rows, filled, spare)
@@ -146,7 +146,7 @@ def _table_cell(value: Any) -> str:
     return printable(str(value))
 
 
-def _csv_cell(value: Any) -> Any:
+def csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         text = value if value.isprintable() or not sys.stdout.isatty() else printable(value)
         return "'" + text if _FORMULA.match(text) else text

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from graphstore.cli import common
-from graphstore.cli.output import _csv_cell, note
+from graphstore.cli.output import csv_cell, note
 from graphstore.graphs.notation import printable
 
 commands = Typer()
@@ -53,4 +53,4 @@ def serve(
         print(address, flush=True)
 
     with common.opened(store) as database:
-        server.serve(database, host, port, announce, _csv_cell)
+        server.serve(database, host, port, announce, csv_cell)
