@@ -159,8 +159,8 @@ def test_an_unknown_first_name_is_not_taken_for_a_header(dataset, table):
 
 
 def test_known_classes_from_a_mapping(dataset):
-    given = {"ant": 0, 5: "b", "1": "c", "bee": None, "2": float("nan")}
-    assert known(dataset, given) == {1: "0", 5: "b", 7: "c"}
+    given = {"ant": 0, 5: "b", "U\u0308nal": "b", "1": "c", "bee": None, "2": float("nan")}
+    assert known(dataset, given) == {1: "0", 5: "b", 6: "b", 7: "c"}
 
 
 @pytest.mark.parametrize(

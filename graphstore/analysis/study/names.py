@@ -1,5 +1,6 @@
 """The graphs that a user's names stand for: all of them, or an error that lists the others."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from numbers import Integral
@@ -25,10 +26,10 @@ class Names:
         with database.reading() as connection:
             names = datasets.read_column(connection, dataset, "name")
         for graph_id, name in zip(dataset.graph_ids, names, strict=True):
-            self._ids[name.strip()].append(graph_id)
+            self._ids[_plain(name)].append(graph_id)
 
     def candidates(self, key: Any) -> list[int]:
-        text = f"id:{key}" if isinstance(key, Integral) else str(key).strip()
+        text = f"id:{key}" if isinstance(key, Integral) else _plain(str(key))
         # A listing's CSV has a quote before a name that looks like a formula.
         if named := self._ids.get(text) or self._ids.get(text.removeprefix("'")):
             return named
@@ -61,6 +62,11 @@ class Names:
             lines.append(f"{fault} ({len(keys):,}): {_listed(list(keys), _NAMES_SHOWN)}")
         remedy = "Correct or remove these rows; id:N in place of a name gives a graph by its id."
         return "\n".join([*lines, f"{remedy} {hint}".strip()])
+
+
+def _plain(name: str) -> str:
+    """Programs differ in whether an accent is a character of its own."""
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def _listed(words: list[str], most: int) -> str:
