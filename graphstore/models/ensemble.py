@@ -111,17 +111,17 @@ def _spectral_points(links: sparse.csr_array, count: int, rng: np.random.Generat
 
     ARPACK is no use here: where eigenvalues repeat it restarts from a random state of its own.
     """
-    degrees = links.sum(axis=1).astype(float)
+    degrees = links.sum(axis=1)
     degrees += 0.05 * degrees.mean()  # so that a handful of graphs on their own do not lead
     scaling = sparse.diags_array(degrees**-0.5)
-    shifted = scaling @ links @ scaling + 0.5 * sparse.eye_array(len(degrees))
-    basis = rng.standard_normal((len(degrees), min(count + 10, len(degrees))))
+    shifted = scaling @ links @ scaling + 0.5 * sparse.eye_array(len(degrees), dtype=np.float32)
+    basis = rng.standard_normal((len(degrees), min(count + 10, len(degrees))), np.float32)
     for _ in range(8):
         for _ in range(8):
             basis = shifted @ basis
         basis = np.linalg.qr(basis)[0]
     rotation = np.linalg.eigh(basis.T @ (shifted @ basis))[1]
-    return (basis @ rotation[:, -count:]).astype(np.float32)
+    return basis @ rotation[:, -count:]
 
 
 def _joined(groups: np.ndarray, likeness: np.ndarray, clusters: int) -> np.ndarray:

@@ -8,6 +8,7 @@ VOTING_EDGES = 3
 LEAST_VOTERS = 1000
 _NEUTRAL_VARIANCE, _FITTED_VARIANCE = 30, 100
 _BLOCK = 1024
+_MOST_ROWS = 5000  # enough for correlations
 
 
 def distinct_varying_columns(presence: sparse.csr_array) -> np.ndarray:
@@ -22,16 +23,17 @@ def distinct_varying_columns(presence: sparse.csr_array) -> np.ndarray:
 
 def independence(presence: sparse.csr_array) -> np.ndarray:
     """1 / sum_j corr(k, j)**2: patterns that always go together share one vote."""
+    presence = presence[:: presence.shape[0] // _MOST_ROWS + 1]
     matrix = presence.astype(np.float32).tocsc()
     frequency = frequencies(presence)
-    variance = frequency * (1 - frequency)
+    variance = np.maximum(frequency * (1 - frequency), 1e-9)
     redundancy = np.empty(len(frequency))
     for first in range(0, len(frequency), _BLOCK):
         block = slice(first, first + _BLOCK)
         joint = (matrix[:, block].T @ matrix).toarray().astype(float) / matrix.shape[0]
         covariance = joint - np.outer(frequency[block], frequency)
         redundancy[block] = (covariance**2 / variance).sum(axis=1) / variance[block]
-    return 1 / redundancy
+    return 1 / np.maximum(redundancy, 1)
 
 
 def neutral(presence: sparse.csr_array, independence: np.ndarray) -> np.ndarray:
