@@ -36,11 +36,11 @@ def awkward_store(path):
 @contextmanager
 def chromium():
     playwright = pytest.importorskip("playwright.sync_api")
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("needs Chromium on the PATH")
     with playwright.sync_playwright() as driver:
+        names = ("chromium", "chromium-browser", "google-chrome", driver.chromium.executable_path)
+        program = next(filter(None, map(shutil.which, names)), None)
+        if program is None:
+            pytest.skip("needs Chromium, on the PATH or from `playwright install chromium`")
         yield driver.chromium.launch(executable_path=program)
 
 

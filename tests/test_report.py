@@ -242,6 +242,18 @@ def test_a_dataset_with_nothing_to_tell_apart_has_a_report(tmp_path, graphs):
     assert "No pattern is that frequent" in report_of(tmp_path / "plain.db", run="mine").read_text()
 
 
+def test_a_tile_names_the_class_that_its_cluster_is_rich_in(tmp_path):
+    graphs = planted_graphs(groups=2, each=10, background=1, motif=5)
+    rare = [graph for graph in graphs if graph.graph["class"] == graphs[0].graph["class"]][:4]
+    for graph in graphs:
+        graph.graph["class"] = "active" if graph in rare else "inactive"
+    with graphstore.open(tmp_path / "rare.db") as store:
+        store.add_dataset("rare", graphs).fit(clusters=2, max_edges=2, jobs=1)
+    text = report_of(tmp_path / "rare.db").read_text()
+    assert ">40% in class active, against 20% of all<" in text
+    assert ">100% in class inactive<" in text
+
+
 def test_rna_is_drawn_as_structures(tmp_path):
     hairpin = "((((....))))"
     shapes = [hairpin * 2, f"(((..{hairpin * 3}..)))"]

@@ -33,6 +33,7 @@ class Share(NamedTuple):
     name: str
     colour: str
     size: int
+    overall: float  # the class's share of the dataset
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,14 @@ class Card:
         counts = groups.counts(
             np.flatnonzero(self.source.memberships["cluster"] == self.number)
         ).tolist()
-        shares = map(Share, groups.names, groups.colours, counts)
+        overall = (groups.sizes / len(groups.members)).tolist()
+        shares = map(Share, groups.names, groups.colours, counts, overall)
         return sorted((share for share in shares if share.size), key=lambda share: -share.size)
+
+    @property
+    def richest_class(self) -> Share:
+        """Where one class is most of the dataset, naming each cluster's largest says nothing."""
+        return max(self.classes, key=lambda share: share.size / self.cluster.size - share.overall)
 
     @cached_property
     def members(self) -> list[Member]:

@@ -19,6 +19,7 @@ _MOST_LABELS = 30
 _DIMENSIONS = 30
 _MARGIN = 32
 _LABEL_RISE = 17
+_LABEL_ROOM = 30
 
 
 class Point(NamedTuple):
@@ -38,12 +39,9 @@ class GraphMap:
 
 def graph_map(source: Source) -> GraphMap | None:
     """None where there is too little to place graphs by."""
-    with source.database.reading() as connection:
-        patterns = report_rows.map_patterns(connection, source.run)
+    patterns = _compared(source)
     if source.dataset.graphs < _LEAST_GRAPHS or not patterns:
         return None
-    spread = np.linspace(0, len(patterns) - 1, min(len(patterns), _MOST_PATTERNS))
-    patterns = [patterns[round(place)] for place in spread]
     graphs = _sample(source)
     holds = np.array([np.isin(graphs, source.holders(pattern)) for pattern in patterns]).T
     if (holds == holds[0]).all():
@@ -56,6 +54,14 @@ def graph_map(source: Source) -> GraphMap | None:
     ]
     labels = _labels(places, source.by_cluster.members[graphs]) if source.by_cluster else []
     return GraphMap(points, labels, len(patterns), 6 if len(points) < 200 else 4)
+
+
+def _compared(source: Source) -> list[int]:
+    """The patterns with the highest scores or, where there are no scores, some of every size."""
+    with source.database.reading() as connection:
+        patterns = report_rows.map_patterns(connection, source.run)
+    step = 1 if source.clusters else 1 + len(patterns) // _MOST_PATTERNS
+    return patterns[::step][:_MOST_PATTERNS]
 
 
 def _sample(source: Source) -> np.ndarray:
@@ -98,10 +104,13 @@ def _framed(places: np.ndarray) -> np.ndarray:
 
 
 def _labels(places: np.ndarray, members: np.ndarray) -> list[tuple[int, int, int]]:
-    """A number goes above its cluster's most central point: a mean may lie between islands."""
-    labels = []
+    """A number goes above its cluster's most central free point: a mean may lie off it."""
+    labels: list[tuple[int, int, int]] = []
+    taken = np.zeros(0, complex)
     for cluster in np.unique(members)[:_MOST_LABELS].tolist():
         own = places[members == cluster]
-        centre = own[np.sqrt(abs(own[:, None] - own)).sum(axis=1).argmin()]
+        crowded = (abs(own[:, None] - taken) < _LABEL_ROOM).any(axis=1)
+        centre = own[np.lexsort((np.sqrt(abs(own[:, None] - own)).sum(axis=1), crowded))[0]]
+        taken = np.append(taken, centre)
         labels.append((cluster, round(centre.real), round(centre.imag) - _LABEL_RISE))
     return labels

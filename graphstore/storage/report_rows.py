@@ -18,10 +18,10 @@ def memberships(connection: Connection, run: RunRow) -> dict[str, np.ndarray]:
 
 
 def map_patterns(connection: Connection, run: RunRow) -> list[int]:
-    """The patterns that vote or, if none does, all: by size, then by code."""
+    """The patterns that vote or, if none does, all: by falling score, then by size and code."""
     query = """SELECT pattern_id FROM run_patterns WHERE run_id = ?1 AND (weight > 0
         OR NOT EXISTS (SELECT 1 FROM run_patterns WHERE run_id = ?1 AND weight > 0))
-        ORDER BY position"""
+        ORDER BY score DESC, position"""
     return list(connection.exec_driver_sql(query, (run.id,)).scalars())
 
 
