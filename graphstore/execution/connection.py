@@ -41,14 +41,15 @@ class Connection:
 
     def wait_for(self, future: Future[Any], give_up: Callable[[], bool]) -> bool:
         """Whether the future ended. Dask would wait for a dead scheduler to come back."""
-        while not wait([future], _POLL).done:
-            self.check_scheduler()
-            if give_up():
-                return False
-        return True
+        while True:
+            ended = bool(wait([future], _POLL).done)
+            if self.client.status != "running":
+                raise self._scheduler_lost()
+            if ended or give_up():
+                return ended
 
-    def wait_until(self, condition: Callable[[], bool], seconds: float = PATIENCE) -> bool:
-        late = _later(seconds)
+    def wait_until(self, condition: Callable[[], bool]) -> bool:
+        late = _later(PATIENCE)
         self.wait_for(Future(), lambda: condition() or late())
         return condition()
 
@@ -64,10 +65,6 @@ class Connection:
         finally:
             answer.cancel()
 
-    def check_scheduler(self) -> None:
-        if self.client.status != "running":
-            raise self._scheduler_lost()
-
     def workers(self) -> dict[str, int]:
         """The threads of each worker. There is at least one, and all have this graphstore."""
         threads = self.ask(self._first_workers())
@@ -78,10 +75,18 @@ class Connection:
             )
         versions = self.ask(self._versions(list(threads)))
         if versions is None:
-            raise WorkerLostError(f"A Dask worker did not answer within {PATIENCE} s.")
+            raise self._silence_among(threads)
         for worker, version in versions.items():
             _check_version(worker, version)
         return threads
+
+    def _silence_among(self, asked: dict[str, int]) -> DaskError:
+        if asked != self.ask(self._first_workers()):
+            return WorkerLostError("A Dask worker was lost.")
+        return DaskError(
+            f"A worker of the Dask scheduler at {self._address} did not answer within "
+            f"{PATIENCE} s. Restart it, or open its port to the scheduler."
+        )
 
     def _scheduler_lost(self) -> DaskError:
         return DaskError(f"The connection to the Dask scheduler at {self._address} was lost.")
