@@ -53,17 +53,15 @@ FAMILIES = {
     "aminopyrrolecarboxamides": "Cn1cc(NC=O)cc1C(=O)N",
     "2-thiobenzamides": "NC(=O)c1ccccc1S",
     "diaryl sulfones": "cS(=O)(=O)c",
-    "quinoxaline N-oxides": "O~[#7]1~[#6]~[#6]~[#7]~c2ccccc12",
+    "quinazoline 3-oxides": "O~n1cnc2ccccc2c1",
     "vinylphosphonates": "C=CP(=O)(O)O",
     "imidazo[1,2-a]pyridines": "c1ccn2ccnc2c1",
     "benzoxazoles": "c1ccc2ocnc2c1",
     "ellagitannins": "Oc1cc(C=O)c(-c2c(C=O)cc(O)c(O)c2O)c(O)c1O",
     "anthraquinones": "O=C1c2ccccc2C(=O)c2ccccc12",
-    "michellamines": "Oc1cc(O)c2C(C)NC(C)Cc2c1",
     "acridones": "O=c1c2ccccc2nc2ccccc12",
     "diaryl diselenides": "c[Se][Se]c",
     "thiosulfonates": "SS(=O)=O",
-    "1,4-benzodiazepin-2-ones": "O=C1CN=Cc2ccccc2N1",
     "stilbenedisulfonates": "OS(=O)(=O)c1ccccc1C=Cc1ccccc1S(=O)(=O)O",
     "steroids": "C1CCC2C(C1)CCC1C2CCC2CCCC12",
 }
@@ -102,7 +100,7 @@ def print_families(store: Any, molecules: list[Chem.Mol], seeds: int) -> None:
         query = Chem.MolFromSmarts(smarts)
         members = np.array([molecule.HasSubstructMatch(query) for molecule in molecules])
         homes = [home_of(series, members) for series in found]
-        hits = sum(inside >= max(0.9 * members.sum(), 0.7 * size) for _, inside, size in homes)
+        hits = sum(inside >= max(0.9 * members.sum(), 0.7 * size, 1) for _, inside, size in homes)
         home, inside, size = homes[0]
         print(
             f"| {name} | {members.sum()} | {inside} | {size} | {hits} of {seeds} "

@@ -9,6 +9,7 @@ clusters as there are of those. The remaining 20% and the whole unseen class are
 import argparse
 import csv
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,9 @@ def predictions(seen, new, clusters, arguments):
         with graphstore.open(folder / "store.db") as store:
             dataset = store.add_dataset("seen", write(folder / "seen.csv", seen), jobs=1)
             run = dataset.fit(clusters, seed=arguments.seed, jobs=arguments.jobs)
-            return run.predict(write(folder / "new.csv", new), jobs=1)
+            return run.predict(
+                write(folder / "new.csv", new), class_column=arguments.class_column, jobs=1
+            )
 
 
 def main():
@@ -48,12 +51,13 @@ def main():
         rows = np.array(list(csv.DictReader(file)))
     classes = np.array([row[arguments.class_column] for row in rows])
     held_out = np.random.default_rng(arguments.seed).random(len(rows)) < HELD_OUT
+    warnings.simplefilter("ignore", graphstore.GraphstoreWarning)  # of rows that RDKit rejects
     names, figures = np.unique(classes), []
     print("| unseen class | ROC | novel: unseen | novel: held out |\n|---|---|---|---|")
     for name in names:
         new = held_out | (classes == name)
         found = predictions(rows[~new], rows[new], len(names) - 1, arguments)
-        unseen = classes[new] == name
+        unseen = np.array([prediction.class_name == name for prediction in found])
         novel = np.array([prediction.novel for prediction in found])
         roc = roc_auc_score(~unseen, [prediction.typicality for prediction in found])
         figures.append((roc, novel[unseen].mean(), novel[~unseen].mean()))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from graphstore.analysis.describe.neighbourhoods import Features
 
-DIFFUSE_BELOW = 0.18
+_DIFFUSE_BELOW, _LUCK = 0.14, 0.3
 _MARKERS = 10
 
 
@@ -27,6 +27,11 @@ def cohesions(features: Features, clusters: np.ndarray, sizes: np.ndarray) -> np
         cohesion = np.maximum(_likeness(unit_sums, sampled, sizes), _marks(counts, sampled, sizes))
     # The rounding hides the last bits of sums whose order is SciPy's.
     return np.where(sampled > 1, cohesion.clip(0, 1).round(9), np.nan)
+
+
+def is_diffuse(cohesion: float, size: int) -> bool:
+    """The bar is above what a fit makes of random graphs, and a few graphs are alike by luck."""
+    return cohesion < _DIFFUSE_BELOW + _LUCK / size
 
 
 def _likeness(unit_sums: sparse.csr_array, sampled: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphstore.analysis.describe.cohesion import DIFFUSE_BELOW, cohesions
+from graphstore.analysis.describe.cohesion import cohesions, is_diffuse
 from graphstore.analysis.describe.core_search import CoreSearch, Counts
 from graphstore.analysis.describe.graph_sets import Sample, StoredGraphs
 from graphstore.analysis.describe.neighbourhoods import Hasher
@@ -37,16 +37,19 @@ def describe_members(
 
     typicality, novel, counts = zip(*graphs.on_each(judge), strict=True)
     return Description(
-        _cohesion_columns(cohesions(features, sample.clusters, sizes))
+        _cohesion_columns(cohesions(features, sample.clusters, sizes), sizes)
         | _core_columns(search.cores(grown, counts, members), dataset.kind),
         {"typicality": np.concatenate(typicality), "novel": np.concatenate(novel)},
         profile,
     )
 
 
-def _cohesion_columns(cohesion: np.ndarray) -> dict[str, Any]:
+def _cohesion_columns(cohesion: np.ndarray, sizes: np.ndarray) -> dict[str, Any]:
     values = [None if np.isnan(value) else value for value in cohesion.tolist()]
-    diffuse = [None if value is None else value < DIFFUSE_BELOW for value in values]
+    diffuse = [
+        None if value is None else is_diffuse(value, size)
+        for value, size in zip(values, sizes.tolist(), strict=True)
+    ]
     return {"cohesion": values, "diffuse": diffuse}
 
 
