@@ -93,10 +93,10 @@ def test_limits(tmp_path, limits):
     assert_exact(tmp_path / "s.db", graphs, 2, **limits)
 
 
-def test_graphs_on_both_sides_of_64_vertices(tmp_path):
+def test_large_graphs(tmp_path):
     rng = random.Random(2)
     graphs = [random_graph(rng, size, 3, "aab") for size in (5, 63, 64, 65, 130)]
-    for graph in graphs[3:]:  # a cycle through vertices that share a bit of a 64-bit mask
+    for graph in graphs[3:]:
         graph.add_edges_from([(0, 64), (64, 1), (1, 0)], label="x")
     mine(tmp_path / "s.db", graphs, 2, max_edges=3)
     assert_exact(tmp_path / "s.db", graphs, 2, max_edges=3)
@@ -119,6 +119,22 @@ def test_patterns_of_over_64_vertices(tmp_path):
     mine(tmp_path / "s.db", [ring, ring], 2)
     sizes = "SELECT edges, count(*), max(embeddings) FROM v_tree GROUP BY edges"
     assert query(tmp_path / "s.db", sizes) == [*((e, size, 2) for e in range(size)), (size, 1, 2)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_more_kinds_of_edge_than_a_signature_has_buckets(tmp_path, seed):
+    rng = random.Random(seed)
+    graphs = [random_graph(rng, 7, 9, "aaabcde", "wxxyz") for _ in range(12)]
+    mine(tmp_path / "s.db", graphs, 2 + seed, max_edges=3)
+    assert_exact(tmp_path / "s.db", graphs, 2 + seed, max_edges=3)
+
+
+@pytest.mark.parametrize("lacking", [range(3), range(1, 4), range(0, 6, 2), range(3, 6)], ids=str)
+def test_counting_does_not_give_up_on_an_edge_that_just_reaches_the_floor(tmp_path, lacking):
+    edges = [(0, 1, "x"), (1, 2, "x"), (1, 3, "x"), (2, 3, "x")]
+    graphs = [labelled_graph("abcc", edges[: 2 if i in lacking else 4]) for i in range(6)]
+    mine(tmp_path / "s.db", graphs, 3)
+    assert max(node.edges for node in assert_exact(tmp_path / "s.db", graphs, 3)) == 4
 
 
 def test_empty_edgeless_and_disconnected_graphs(tmp_path):

@@ -11,8 +11,8 @@ from graphstore.analysis.resources import Resources
 from graphstore.execution.choice import open_shards
 from graphstore.graphs.packed import PackedGraphs
 from graphstore.mining.miner import Miner, PointerBudget
-from graphstore.mining.pieces import join_pieces
-from graphstore.mining.records import NEVER, ROOT, Pieces
+from graphstore.mining.pieces import damaged_tree, join_pieces
+from graphstore.mining.records import LABEL_MASK, NEVER, ROOT, Pieces
 from graphstore.mining.shard import Shards
 from graphstore.mining.tree import Tree, extension_keys, labels_of
 from graphstore.storage import datasets, nodes
@@ -54,10 +54,20 @@ def open_tree(
 def add_stored_nodes(tree: Tree, rows: dict[str, np.ndarray]) -> np.ndarray:
     """Put rows of the store into a tree that holds their other ancestors. Returns their nodes."""
     index_of = _index_by_id(tree, int(rows["id"].max(initial=0)))
+    labels = rows["edge_label"] | rows["target_label"]
+    if (
+        (labels & ~LABEL_MASK).any()
+        or (rows["support"] < 1).any()
+        or (rows["embeddings"] < 1).any()
+    ):
+        raise damaged_tree("a node has an impossible label or count")
     keys = extension_keys(rows["source"], rows["target"], rows["edge_label"], rows["target_label"])
     for edges in np.unique(rows["edges"]):
         level = np.flatnonzero(rows["edges"] == edges)
-        parents = index_of[rows["parent_id"][level]]
+        parents = index_of.take(rows["parent_id"][level], mode="clip")
+        follows = (tree.nodes["edges"][parents] == edges - 1).all()
+        if not (follows and tree.can_extend(parents, rows["source"][level], rows["target"][level])):
+            raise damaged_tree("a node does not extend its parent")
         added = tree.add(parents, keys[level], rows["support"][level], rows["embeddings"][level])
         index_of[rows["id"][level]] = added
     tree.nodes["id"][index_of[rows["id"]]] = rows["id"]

@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstore.graphs.packed import PackedGraphs
+from graphstore.mining.compiled import helper, kernel
 from graphstore.mining.records import LABEL_BITS
+
+# A signature sorts a vertex's slots into buckets by kind. Each bucket has four bits of a word,
+# which say that it holds at least 1, 2, 3 and 4 slots.
+BUCKETS = 16
 
 
 class Adjacency(NamedTuple):
@@ -18,10 +23,12 @@ class Adjacency(NamedTuple):
     slot_start: np.ndarray
     slot_vertex: np.ndarray  # counted from the graph's first vertex
     slot_kind: np.ndarray
+    signatures: np.ndarray
     kind_keys: np.ndarray  # each kind as the label bits of an extension's key
     sorted_labels: np.ndarray  # the labels of all vertices, sorted...
     sorted_graphs: np.ndarray  # ...with the graph and
     sorted_vertices: np.ndarray  # the vertex that has each
+    largest_degree: int
 
 
 def adjacency_of(graphs: PackedGraphs) -> Adjacency:
@@ -36,13 +43,35 @@ def adjacency_of(graphs: PackedGraphs) -> Adjacency:
     degrees = np.bincount(owners, minlength=len(graphs.vertex_labels))
     by_label = np.argsort(graphs.vertex_labels, kind="stable")
     sorted_graphs = np.repeat(numbers, np.diff(graphs.vertex_start))[by_label]
+    kinds, signatures = np.searchsorted(kind_keys, keys), np.zeros(len(degrees), np.int64)
+    _sign(owners, kinds, signatures)
     return Adjacency(
         vertex_start=graphs.vertex_start.astype(np.uint32),
         slot_start=np.concatenate([[0], np.cumsum(degrees)]).astype(np.uint32),
         slot_vertex=neighbours[order].astype(np.uint16),
-        slot_kind=np.searchsorted(kind_keys, keys[order]).astype(np.uint32),
+        slot_kind=kinds[order].astype(np.uint32),
+        signatures=signatures,
         kind_keys=kind_keys,
         sorted_labels=graphs.vertex_labels[by_label],
         sorted_graphs=sorted_graphs.astype(np.uint16),
         sorted_vertices=(by_label - graphs.vertex_start[sorted_graphs]).astype(np.uint16),
+        largest_degree=int(degrees.max(initial=1)),
     )
+
+
+@helper
+def bucket_of(kind: int) -> int:
+    """The four bits of a signature that count this kind."""
+    return 0xF << 4 * (kind & (BUCKETS - 1))
+
+
+@helper
+def with_slot(signature: int, kind: int) -> int:
+    bucket = bucket_of(kind)
+    return signature | ((signature & bucket) << 1 | bucket & -bucket) & bucket
+
+
+@kernel
+def _sign(owners: np.ndarray, kinds: np.ndarray, signatures: np.ndarray) -> None:
+    for slot in range(len(owners)):
+        signatures[owners[slot]] = with_slot(signatures[owners[slot]], kinds[slot])

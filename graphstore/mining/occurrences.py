@@ -2,23 +2,53 @@
 
 import numpy as np
 
-from graphstore.mining.compiled import kernel
+from graphstore.mining.compiled import helper, kernel
+from graphstore.mining.lanes import unchecked
 from graphstore.mining.records import Pieces
 from graphstore.mining.varint import read_varint
 
 
 @kernel
-def sum_by_pattern(pieces: Pieces, values: np.ndarray, sums: np.ndarray) -> None:
-    """Add to row k of `sums` the rows of `values` of the graphs that hold pattern k."""
-    for pattern in range(len(pieces.spans)):
-        position, end = pieces.spans[pattern]["middle"], pieces.spans[pattern]["end"]
-        total, graph = sums[pattern], -1
-        while position < end:
+def is_sound(pieces: Pieces, graphs: int) -> bool:
+    """Whether stored pieces list only graphs of their range, as every other kernel assumes."""
+    for span in pieces.spans:
+        position, graph = span["middle"], -1
+        while position < span["end"] and graph < graphs:
             gap, position = read_varint(pieces.data, position)
             graph += gap + 1
-            row = values[np.uint32(graph)]
-            for column in range(len(row)):
-                total[column] += row[column]
+        if graph >= graphs or (graph < 0 and span["start"] < span["middle"]):
+            return False
+    return True
+
+
+@helper
+def _add_four(values: np.ndarray, listed: np.ndarray, column: int, total: np.ndarray) -> None:
+    """Four sums fit the processor's registers. Past the last column, they repeat it."""
+    flat, last = unchecked(values), len(total) - 1
+    second, third, fourth = min(column + 1, last), min(column + 2, last), min(column + 3, last)
+    a = b = c = d = 0
+    for start in listed:
+        a, b = a + flat[start + column], b + flat[start + second]
+        c, d = c + flat[start + third], d + flat[start + fourth]
+    total[column], total[second], total[third], total[fourth] = a, b, c, d
+
+
+@kernel
+def sum_by_pattern(
+    pieces: Pieces, values: np.ndarray, listed: np.ndarray, sums: np.ndarray
+) -> None:
+    """Set row k of `sums` to the sum of the rows of `values` of the graphs that hold pattern k."""
+    data, starts, columns = unchecked(pieces.data), unchecked(listed), values.shape[1]
+    for pattern in range(len(pieces.spans)):
+        position, end = pieces.spans[pattern]["middle"], pieces.spans[pattern]["end"]
+        count, graph = 0, -1
+        while position < end:
+            gap, position = read_varint(data, position)
+            graph += gap + 1
+            starts[count] = graph * columns
+            count += 1
+        for column in range(0, columns, 4):
+            _add_four(values, listed[:count], column, sums[pattern])
 
 
 @kernel

@@ -8,11 +8,19 @@ from itertools import pairwise
 
 import numpy as np
 
+from graphstore.errors import StoreError
 from graphstore.mining.compiled import kernel
 from graphstore.mining.records import PIECE, Pieces
 from graphstore.mining.varint import read_varint, write_varint
 
 _VARINT_STEPS = 1 << 7 * np.arange(1, 8)  # where a varint gains a byte
+
+
+def damaged_tree(sign: str) -> StoreError:
+    return StoreError(
+        f"The store's tree of patterns is damaged: {sign}. See `graphstore check`, and restore "
+        "the store from a backup."
+    )
 
 
 def compacted(pieces: Pieces) -> Pieces:
@@ -29,7 +37,7 @@ def join_pieces(ranges: Sequence[Pieces]) -> tuple[list[bytes], list[bytes]]:
 def split_arrays(
     occurrences: Sequence[bytes], pointers: Sequence[bytes], ranges: int
 ) -> list[Pieces]:
-    """The inverse of `join_pieces`."""
+    """The inverse of `join_pieces`. Every piece is made of whole varints."""
     arrays = [*pointers, *occurrences]
     data = np.frombuffer(bytearray().join(arrays), np.uint8)
     limits = np.cumsum([0, *map(len, arrays)])
@@ -37,8 +45,11 @@ def split_arrays(
     starts = np.empty_like(ends)
     pieces = []
     for _ in range(ranges):
-        _advance(data, starts, ends, limits[1:])
+        if not _advance(data, starts, ends, limits[1:]):
+            raise damaged_tree("an array is cut short")
         pieces.append(_packed(data, (starts[:nodes], ends[:nodes]), (starts[nodes:], ends[nodes:])))
+    if (ends != limits[1:]).any():
+        raise damaged_tree("an array is too long")
     return pieces
 
 
@@ -91,10 +102,17 @@ def _copy(
 
 
 @kernel
-def _advance(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, limits: np.ndarray) -> None:
-    """Move each array's span on to its next piece."""
+def _advance(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, limits: np.ndarray) -> bool:
+    """Move each array's span on to its next piece. False if one does not end with a varint."""
     for index in range(len(ends)):
         length, starts[index] = 0, ends[index]
         if ends[index] < limits[index]:
+            if data[limits[index] - 1] >= 0x80:
+                return False
             length, starts[index] = read_varint(data, ends[index])
         ends[index] = starts[index] + length
+        if not 0 <= length <= limits[index] - starts[index]:
+            return False
+        if length and data[ends[index] - 1] >= 0x80:
+            return False
+    return True

@@ -56,12 +56,16 @@ STEP = np.dtype(
         ("node", np.int32),
         ("source", np.int32),
         ("target", np.int32),
+        ("source_label", np.int32),
         ("vertices", np.int32),
         ("edges", np.int32),
         ("tasks", np.int32),
     ],
     align=True,
 )
+
+# Why a walk stopped: one of its buffers was too small, or a pointer led nowhere.
+NEEDS_ROWS, NEEDS_BYTES, NEEDS_COUNTS, DAMAGED = -1, -2, -3, -4
 
 # Lists of counted extensions are sorted by (node, key), in the plan's order of nodes.
 COUNT = np.dtype(

@@ -8,8 +8,8 @@ import numpy as np
 
 from graphstore.graphs.packed import PackedGraphs
 from graphstore.mining.adjacency import adjacency_of
-from graphstore.mining.occurrences import list_rows, sum_by_graph, sum_by_pattern
-from graphstore.mining.pieces import compacted
+from graphstore.mining.occurrences import is_sound, list_rows, sum_by_graph, sum_by_pattern
+from graphstore.mining.pieces import compacted, damaged_tree
 from graphstore.mining.records import BUILD, COUNT, PIECE, SEND_POINTERS, Pieces
 from graphstore.mining.workspace import Workspace
 
@@ -86,12 +86,18 @@ class Shard:
         built, counts = _WORKSPACE.walk(self.adjacency, plan, self.pieces(plan["node"]), floor)
         is_new = plan["tasks"] & BUILD != 0
         new = Pieces(built.data[: built.spans["end"][-1]], np.compress(is_new, built.spans))
-        self.keep(plan["node"][is_new], new)
+        self._store(plan["node"][is_new], new)
         sent = plan["tasks"][is_new] & SEND_POINTERS != 0
         new.spans["start"] = np.where(sent, new.spans["start"], new.spans["middle"])
         return compacted(new), counts
 
     def keep(self, nodes: np.ndarray, pieces: Pieces) -> None:
+        """Take pieces from the store."""
+        if not is_sound(pieces, self.graph_count):
+            raise damaged_tree("a pattern's occurrences do not fit the dataset")
+        self._store(nodes, pieces)
+
+    def _store(self, nodes: np.ndarray, pieces: Pieces) -> None:
         with self._lock:
             start, end = self._used, self._used + len(pieces.data)
             data, spans = self._reserve(end, int(nodes.max(initial=0)) + 1)
@@ -112,7 +118,7 @@ class Shard:
         """For each node, the exact sum of the named values over its occurrences."""
         values = np.ascontiguousarray(self.values[name], np.int64)
         sums = np.zeros((len(nodes), values.shape[1]), np.int64)
-        sum_by_pattern(self.pieces(nodes), values, sums)
+        sum_by_pattern(self.pieces(nodes), values, np.empty(self.graph_count, np.int64), sums)
         return sums
 
     def sum_by_graph(self, nodes: np.ndarray, matrix: Any) -> np.ndarray:

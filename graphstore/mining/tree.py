@@ -61,9 +61,15 @@ class Tree:
             grown.view(np.uint8)[: self.nodes.nbytes] = self.nodes.view(np.uint8)
             self._nodes = grown
         indices = np.empty(len(keys), np.int64)
-        columns = (np.ascontiguousarray(c, np.int64) for c in (parents, keys, supports, embeddings))
-        self._size = _insert(self._nodes, self._size, *columns, indices)
+        parents, keys, supports, embeddings = (
+            np.ascontiguousarray(each, np.int64) for each in (parents, keys, supports, embeddings)
+        )
+        self._size = _insert(self._nodes, self._size, parents, keys, supports, embeddings, indices)
         return indices
+
+    def can_extend(self, parents: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> bool:
+        """Whether these are rightmost extensions, as the kernels assume of every node."""
+        return _are_rightmost(self._nodes, parents, sources, targets)
 
     def children(self, parents: np.ndarray, floor: int, limits: Limits) -> np.ndarray:
         """The children within the limits, by parent and then in DFS-code order."""
@@ -78,6 +84,7 @@ class Tree:
 
     def plan(self, targets: np.ndarray, tasks: np.ndarray) -> np.ndarray:
         """Steps that reach each target through its ancestors. Code order makes the plan short."""
+        targets, tasks = targets.astype(np.int64), tasks.astype(np.int64)  # one compiled form
         path = np.zeros(int(self.nodes["edges"][targets].max()) + 2, np.int64)
         length = _write_plan(self._nodes, targets, tasks, path, np.empty(0, STEP))
         plan = np.empty(length, STEP)
@@ -144,6 +151,34 @@ def _insert(
     return size
 
 
+@helper
+def _is_on_rightmost_path(nodes: np.ndarray, index: int, wanted: int) -> bool:
+    vertex = nodes[index]["vertices"] - 1
+    while vertex > wanted >= 0:
+        if nodes[index]["source"] < nodes[index]["target"] == vertex:
+            vertex = nodes[index]["source"]
+        index = nodes[index]["parent"]
+    return bool(vertex == wanted)
+
+
+@kernel
+def _are_rightmost(
+    nodes: np.ndarray, parents: np.ndarray, sources: np.ndarray, targets: np.ndarray
+) -> bool:
+    for entry in range(len(parents)):
+        parent, source, target = parents[entry], sources[entry], targets[entry]
+        vertices = nodes[parent]["vertices"]
+        if parent == ROOT:
+            sound = source == target == 0
+        elif target == vertices:
+            sound = _is_on_rightmost_path(nodes, parent, source)
+        else:
+            sound = target < source == vertices - 1 and _is_on_rightmost_path(nodes, parent, target)
+        if not sound:
+            return False
+    return True
+
+
 @kernel
 def _collect_children(
     nodes: np.ndarray, parents: np.ndarray, floor: int, limits: Limits, found: np.ndarray
@@ -195,7 +230,7 @@ def _write_plan(
             step["node"], step["key"], step["live"] = path[level], node["key"], node["live"]
             step["source"], step["target"] = node["source"], node["target"]
             step["vertices"], step["edges"] = node["vertices"], node["edges"]
-            step["embeddings"] = node["embeddings"]
+            step["source_label"], step["embeddings"] = node["source_label"], node["embeddings"]
             step["tasks"] = tasks[entry] if level == last else 0
         length, depth = length + last - first + 1, last
     return length

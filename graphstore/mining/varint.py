@@ -4,6 +4,8 @@ import numpy as np
 
 from graphstore.mining.compiled import helper
 
+_LAST_SHIFT = 35  # no value has over 42 bits, and a damaged one must not overflow a sum
+
 
 @helper
 def write_varint(data: np.ndarray, position: int, value: int) -> int:
@@ -26,6 +28,6 @@ def read_varint(data: np.ndarray, position: int) -> tuple[int, int]:
     shift = 7
     while data[position] >= 0x80:
         position += 1
-        value |= np.int64(data[position] & 0x7F) << shift
+        value |= np.int64(data[position] & 0x7F) << min(shift, _LAST_SHIFT)
         shift += 7
     return value, position + 1  # type: ignore[return-value]
