@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -174,6 +174,19 @@ def test_clusters_are_numbered_by_falling_size(options):
     model = DiscriminativeClustering(3, random_state=0, **options).fit(X)
     assert np.array_equal(model.labels_, y)
     assert np.array_equal(model.predict(X), y)
+
+
+@pytest.mark.parametrize(
+    ("small", "balance", "found"),
+    [(100, True, False), (100, False, True), (20, True, False), (20, False, False)],
+)
+def test_the_documented_limit_on_unequal_groups(small, balance, found):
+    y = np.repeat([0, 1], [300, small])
+    X = np.random.default_rng(1).normal(size=(len(y), 2)) + np.outer(y, [12, 0])
+    model = DiscriminativeClustering(balance=balance, tol=1e-4, random_state=0).fit(X)
+    assert adjusted_rand_score(y, model.labels_) == pytest.approx(int(found), abs=0.1)
+    if small == 20:  # the objective is at fault, not the solver: the true split cannot score this
+        assert model.objective_ > stats.entropy([300, small]) - np.log(len(y))
 
 
 def test_a_grid_search_over_a_pipeline_finds_enough_latent_classes():

@@ -24,7 +24,8 @@ class DiscriminativeClustering(ClusterMixin, LatentEstimator):
 
     It solves the relaxation of Joulin, Bach and Ponce (2010), then runs EM at the same lambda.
     `solver="joint", balance=False` is the published form. Its objective favours clusters of
-    similar size: it may split a large group rather than set a small one apart.
+    similar size: it may split a large group rather than set a small one apart. Blobs of 300 and
+    100 points need `balance=False`, and blobs of 300 and 20 are missed even then.
 
     Parameters
     ----------
