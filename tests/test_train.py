@@ -111,8 +111,7 @@ def test_commands_and_views_show_the_latent_classes(trained):
     assert [row["class"] for row in cli_json("clusters", trained.path)] == CLASS_OF_SERIES
     members = [(f"g{n}",) for n in range(2, 60, 4)]
     assert view("name", "v_assignments WHERE cluster = 2", "graph_id") == members
-    listed = cli_json("assignments", trained.path, "--cluster", 2)
-    assert [(row["name"],) for row in listed] == members
+    assert [(row.name,) for row in trained.run("plain").assignments(2)] == members
     leading = view("code", "v_cluster_patterns WHERE cluster = 2", "rank")
     listed = cli_json("patterns", trained.path, "--cluster", 2, "--limit", 1)
     assert [(row["code"],) for row in listed] == leading[:1]
@@ -300,7 +299,9 @@ def test_a_sample_keeps_the_shares_of_the_classes_and_the_rare_ones():
 
 def test_the_command_learns_mutag(data, store):
     store.add_dataset("MUTAG", data / "tu" / "MUTAG")
-    summary = cli_json("train", store.path, "--latent-classes", 2, "--max-edges", 8, "--jobs", 1)
+    summary = cli_json("train", store.path, "--max-edges", 7, "--folds", 3, "--jobs", 1)
+    assert [row["class"] for row in summary["latent_classes"]].count("1") == 2
+    assert summary["clusters"] == 4
     assert summary["largest_class_share"] == 125 / 188
     assert summary["held_out_accuracy"] > 0.8
     assert summary["held_out_roc_auc"] > 0.88

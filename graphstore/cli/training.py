@@ -16,7 +16,7 @@ commands = Typer()
 def train(
     store: common.StorePath,
     latent_classes: Annotated[
-        int | None, Option(metavar="K", help="How many subgroups in all; else 4 for each class.")
+        int | None, Option(metavar="K", help="How many subgroups in all; else 2 for each class.")
     ] = None,
     lambda_: Annotated[
         float | None, Option("--lambda", metavar="X", help="Larger values give a smoother model.")
