@@ -1,6 +1,6 @@
 """One against two one-thread Dask workers on MOSES, beside local threads; and the load on HIV.
 
-    python benchmarks/dask_scaling.py [--data DIR] [--trial] [--stores DIR] [--max-edges N]
+    python benchmarks/dask_scaling.py [--data DIR] [--trial] [--stores DIR] [--only PART]
 
 Each run is a new process on a copy of a store that has only the graphs. Its time leaves out only
 starting Python. The scheduler and workers are processes on loopback, new for each run, and have
@@ -20,6 +20,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -36,6 +37,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 FILES = {"MOSES": "moses_zinc_test.csv.gz", "HIV": "HIV.csv.gz"}
 TRIAL_ROWS, TRIAL_EDGES = 8192, 3
+PARTS = ("mine", "fit", "hiv")
 MB = 1e6
 
 
@@ -213,6 +215,7 @@ def main() -> None:
     parser.add_argument("--trial", action="store_true", help="few molecules, small patterns")
     parser.add_argument("--stores", type=Path, help="keep the imported stores here, for next time")
     parser.add_argument("--max-edges", type=int, help="of the fits; else the default")
+    parser.add_argument("--only", choices=PARTS, help="one part of the three")
     arguments = parser.parse_args()
     edges = arguments.max_edges or (TRIAL_EDGES if arguments.trial else None)
     label = "fit --clusters 10" + (f" --max-edges {edges}" if edges else "")
@@ -220,10 +223,12 @@ def main() -> None:
     mine = Task("mine --min-support 2%", "mine", {"min_support": "2%"})
     with ExitStack() as stack:
         folder = arguments.stores or Path(stack.enter_context(TemporaryDirectory()))
-        moses, hiv = (bare_store(name, arguments.data, folder, arguments.trial) for name in FILES)
-        for task in (mine, fit):
-            compare(moses, task)
-        show_load(hiv, fit, 2)
+        store = partial(bare_store, data=arguments.data, folder=folder, trial=arguments.trial)
+        for part in [arguments.only] if arguments.only else PARTS:
+            if part == "hiv":
+                show_load(store("HIV"), fit, 2)
+            else:
+                compare(store("MOSES"), mine if part == "mine" else fit)
 
 
 if __name__ == "__main__":
