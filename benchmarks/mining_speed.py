@@ -1,9 +1,9 @@
 """Frequent mining beside Gaston and gBolt, on four standard data sets.
 
-    python benchmarks/mining_speed.py --data DIR [--gaston PATH] [--gbolt PATH] [--repeats N]
+    python benchmarks/mining_speed.py --data DIR [--gaston PATH] [--gbolt PATH] [SET...]
 
 DIR holds the folder gspan/. Each contender is a process of its own, they run in turn, and all must
-find the published number of patterns. Of several repeats, the one with the least wall time counts.
+find the published number of patterns. Of several --repeats, the least wall time counts.
 
 "search" loads the graphs from a store and builds the tree, with all its occurrences and pointers,
 in memory. Its clock leaves out starting Python and loading the compiled kernels. It is compared
@@ -61,9 +61,12 @@ def timed(*command: object) -> tuple[Timing, str]:
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     with TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, env=environment
-        )
+        try:
+            process = subprocess.Popen(
+                list(map(str, command)), stdout=output, stderr=output, env=environment
+            )
+        except OSError as error:
+            sys.exit(f"{command[0]} cannot be run: {error.strerror}.")
         _, status, usage = os.wait4(process.pid, 0)
         wall, process.returncode = time.perf_counter() - start, status
         output.seek(0)
@@ -168,27 +171,36 @@ def race(name: str, arguments: argparse.Namespace) -> dict[str, Timing]:
     best: dict[str, Timing] = {}
     with TemporaryDirectory() as folder:
         case = prepared(arguments.data / "gspan" / name, support, Path(folder))
-        mine(case._replace(support=case.graphs // 2))  # so that no contender has to compile
+        for run in contenders(arguments).values():  # compiles kernels, and tries the peers
+            run(case._replace(support=case.graphs * 2 // 3))
         for contender, run in list(contenders(arguments).items()) * arguments.repeats:
             timing = run(case)
             if timing.patterns != expected:
                 sys.exit(f"{name}: {contender} found {timing.patterns} patterns, not {expected}.")
             best[contender] = min(timing, best.get(contender, timing))
-    print(f"\n{name} at support {support}: {expected:,} patterns")
-    print(f"  {'':20}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
-    for contender, timing in best.items():
-        print(f"  {contender:20}{timing.wall:8.2f}{timing.cpu:8.2f}{timing.megabytes:9.0f}")
     return best
 
 
-def show_ratios(results: list[dict[str, Timing]]) -> None:
+def show_times(results: dict[str, dict[str, Timing]]) -> None:
+    print("| set | support | contender | patterns | wall s | CPU s | peak MB |")
+    print("|---" * 7 + "|")
+    for name, timings in results.items():
+        for contender, (wall, cpu, megabytes, patterns) in timings.items():
+            figures = f"{patterns:,} | {wall:.2f} | {cpu:.2f} | {megabytes:.0f}"
+            print(f"| {name} | {ROWS[name][0]} | {contender} | {figures} |")
+
+
+def show_ratios(results: dict[str, dict[str, Timing]]) -> None:
+    print(f"\n| ratio | clock | {' | '.join(results)} | geometric mean | target |")
+    print("|---" * (4 + len(results)) + "|")
     for above, below, target in RATIOS:
-        if {above, below} <= results[0].keys():
-            print(f"\n{above} / {below} (target for the wall times' geometric mean: {target})")
-            for clock in ("wall", "cpu"):
-                ratios = [getattr(r[above], clock) / getattr(r[below], clock) for r in results]
-                each = "".join(f"{ratio:7.2f}" for ratio in ratios)
-                print(f"  {clock:5}{each}   geometric mean {geometric_mean(ratios):.2f}")
+        pairs = [
+            (each[above], each[below]) for each in results.values() if {above, below} <= {*each}
+        ]
+        for clock, wanted in (("wall", target), ("cpu", "")) if pairs else ():
+            ratios = [getattr(a, clock) / getattr(b, clock) for a, b in pairs]
+            figures = " | ".join(f"{ratio:.2f}" for ratio in [*ratios, geometric_mean(ratios)])
+            print(f"| {above} / {below} | {clock} | {figures} | {wanted} |")
 
 
 def main() -> None:
@@ -202,8 +214,13 @@ def main() -> None:
     parser.add_argument("--gaston", type=Path, metavar="PATH")
     parser.add_argument("--gbolt", type=Path, metavar="PATH")
     parser.add_argument("--repeats", type=int, default=1, metavar="N")
+    parser.add_argument("sets", nargs="*", metavar="SET", help=f"of {', '.join(ROWS)}; else all")
     arguments = parser.parse_args()
-    show_ratios([race(name, arguments) for name in ROWS])
+    if unknown := set(arguments.sets) - set(ROWS):
+        parser.error(f"unknown set: {', '.join(sorted(unknown))}")
+    results = {name: race(name, arguments) for name in arguments.sets or ROWS}
+    show_times(results)
+    show_ratios(results)
 
 
 if __name__ == "__main__":
