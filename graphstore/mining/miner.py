@@ -29,6 +29,7 @@ from graphstore.mining.tree import Tree
 # A batch bounds the coordinator's memory, and the time between two checks of the limits.
 _BATCH_EMBEDDINGS = 30_000_000
 _BATCH_PIECES = 50_000  # nodes times ranges
+_LEAST_BATCH_NODES = 64  # or on very many ranges each call would carry a node or two
 _NODE_COST = 50  # what a node costs a walk beyond its embeddings, in embeddings
 _CALLS_PER_THREAD = 4
 _LEAST_CALL_COST = 100_000
@@ -95,7 +96,7 @@ class Miner:
         nodes, tasks = nodes[tasks != 0], tasks[tasks != 0]
         costs = self.tree.nodes["embeddings"][nodes] + _NODE_COST
         most = max(_BATCH_EMBEDDINGS, 200 * self.graphs)
-        least_cost = most * self.shards.ranges // _BATCH_PIECES
+        least_cost = min(most * self.shards.ranges // _BATCH_PIECES, most // _LEAST_BATCH_NODES)
         for batch in _cut(np.maximum(costs, least_cost), most):
             self._run_batch(nodes[batch], tasks[batch], costs[batch])
             yield
