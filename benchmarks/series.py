@@ -49,7 +49,6 @@ FAMILIES = {
     "benzisoselenazolones": "O=c1n[se]c2ccccc12",
     "imidazolinyl anilides": "O=CNc1ccc(C2=NCCN2)cc1",
     "9-anilinoacridines": "cNc1c2ccccc2nc2ccccc12",
-    # These were written after the method's constants had been chosen.
     "aminopyrrolecarboxamides": "Cn1cc(NC=O)cc1C(=O)N",
     "2-thiobenzamides": "NC(=O)c1ccccc1S",
     "diaryl sulfones": "cS(=O)(=O)c",

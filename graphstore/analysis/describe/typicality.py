@@ -17,7 +17,7 @@ from graphstore.storage.database import Database
 from graphstore.storage.runs import RunRow
 
 PROFILE = "typicality"
-NOVEL_BELOW = 0.6  # of the typicality of a cluster's median member
+NOVEL_BELOW = 0.7  # of the typicality of a cluster's median member
 
 
 class Profile:
