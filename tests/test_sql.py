@@ -1,6 +1,7 @@
 import json
 import re
 import signal
+import sqlite3
 import subprocess
 import threading
 import time
@@ -133,7 +134,9 @@ def test_functions_give_null_for_what_is_no_pattern(store):
         assert rows(store, text, [value]) == [(None,) * 4]
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_limits_on_embeddings_and_rows(store, monkeypatch):
+    sqlite3.enable_callback_tracebacks(True)  # as importing Datasette does
     monkeypatch.setattr(sql, "MAX_EMBEDDINGS", 100)
     monkeypatch.setattr(sql, "MAX_ROWS", 20)
     edge = "FROM v_tree WHERE dataset = 'clique' AND edges = 1"

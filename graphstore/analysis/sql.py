@@ -84,6 +84,7 @@ class PatternFunctions:
 
 def add_functions(connection: sqlite3.Connection) -> PatternFunctions:
     """Register `occurrences`, `embeddings`, `pattern_text` and `pattern_smarts`."""
+    sqlite3.enable_callback_tracebacks(False)  # importing Datasette makes each refusal print one
     functions = PatternFunctions(connection)
     for name, arguments, method in (
         ("occurrences", 1, PatternFunctions.occurrences),
