@@ -202,7 +202,8 @@ def test_a_mine_run_shows_its_patterns_by_size(browser, copy):
 
 
 def test_a_train_run_shows_its_held_out_figures(copy):
-    cli("train", copy, "--latent-classes", 3, "--folds", 2, "--max-edges", 2, "--jobs", 1)
+    with graphstore.open(copy) as store:
+        store.dataset(DATASET).train(3, folds=2, max_edges=2, jobs=1)
     text = report_of(copy).read_text()
     ((accuracy,),) = query(
         copy, "SELECT summary ->> 'held_out_accuracy' FROM v_runs WHERE kind = 'train'"

@@ -80,17 +80,19 @@ def browser():
         yield browser
 
 
-@pytest.mark.parametrize("width", [PHONE, DESKTOP])
-def test_links_lead_from_a_run_to_drawn_patterns_and_graphs(browser, address, width):
-    def check(drawings):
-        page.wait_for_function(f"document.querySelector('{drawings}')?.naturalWidth > 0")
-        assert overflow(page) <= 0
+def test_links_lead_from_a_run_to_drawn_patterns_and_graphs(browser, address):
+    def check(drawings=None):
+        if drawings:
+            loaded = f"document.querySelector('{drawings}')?.naturalWidth > 0"
+            page.wait_for_function(loaded, polling=100)
+        for width in (DESKTOP, PHONE):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert overflow(page) <= 0
         assert page.locator("#markup").count() == 0
 
-    with watched_page(browser, address, width) as page:
+    with watched_page(browser, address, PHONE) as page:
         page.goto(address)
-        assert overflow(page) <= 0
-        assert page.locator("#markup").count() == 0
+        check()
         assert page.locator("dt").first.inner_text() == RUN
         page.click("text=3 clusters")
         check("img.core")
@@ -183,7 +185,7 @@ def test_it_answers_while_another_process_writes(store, tmp_path):
             while fit.poll() is None:
                 assert rows(address, "store/v_iterations")
                 with suppress(subprocess.TimeoutExpired):
-                    fit.wait(0.1)
+                    fit.wait(0.5)
         assert fit.returncode == 0
         assert len(rows(address, "store/v_clusters", run="new")) == 2
 
