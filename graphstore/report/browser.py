@@ -61,7 +61,7 @@ def datasette_on(database: Database) -> Iterator[Datasette]:
     if not pm.is_registered(plugin := sys.modules[__name__]):
         pm.register(plugin)
     # Datasette would print a page of traceback for each mistyped query.
-    pm.get_plugin("datasette.handle_exception").rich = None  # type: ignore[union-attr]
+    pm.get_plugin("datasette.handle_exception").rich = None
     folder = TEMPLATES / "browser"
     owner = Datasette(
         metadata=_metadata(database),
