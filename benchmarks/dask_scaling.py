@@ -177,7 +177,7 @@ def compare(bare: Path, task: Task) -> None:
 def show_load(bare: Path, task: Task, count: int) -> None:
     measured = on_workers(bare, task, count)
     print(f"\n## HIV, {task.label}")
-    print_runs({f"{count} workers": measured, "2 local threads": run_once(bare, task, jobs=2)})
+    print_runs({f"{count} workers": measured})
     total = sum(worker.cpu for worker in measured.workers)
     rows = [
         (number, worker.cpu / total, worker.cpu / measured.seconds)
