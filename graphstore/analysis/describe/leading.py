@@ -104,7 +104,7 @@ class _Chooser:
         if size <= rest:
             holders = self._holders(cluster)
         else:
-            others = (other for other in np.flatnonzero(self._sizes) if other != cluster)
+            others = (other for other in np.flatnonzero(self._sizes).tolist() if other != cluster)
             holders = self._supports - sum(map(self._holders, others))
         holders = holders.clip(0, self._supports)
         return np.minimum(holders / size, 1), np.minimum((self._supports - holders) / rest, 1)
