@@ -136,6 +136,14 @@ def test_new_graphs_get_their_class_and_series(trained):
     predictions = trained.run("plain").predict(new)
     assert [row.predicted_class for row in predictions] == CLASS_OF_SERIES * 10
     assert [row.cluster for row in predictions] == [0, 1, 2, 3] * 10
+    assert all(0.8 < row.class_probability <= 1 for row in predictions)
+
+
+def test_evaluate_counts_each_latent_class_for_its_own_class(trained):
+    with pytest.warns(graphstore.GraphstoreWarning, match="flatters"):
+        found = trained.run("plain").evaluate()
+    assert found.accuracy == 1
+    assert [row.matched_class for row in found.confusion] == CLASS_OF_SERIES
 
 
 def test_a_killed_run_goes_on_to_the_same_result(trained, store):

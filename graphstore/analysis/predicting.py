@@ -30,7 +30,7 @@ _MOST_RANGES_AT_ONCE = 8
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Prediction:
-    """Where a new graph belongs. Only a `train` run gives a `predicted_class`."""
+    """Where a new graph belongs. Only a `train` run gives a class and its probability."""
 
     name: str
     class_name: str | None
@@ -39,6 +39,7 @@ class Prediction:
     typicality: float | None
     novel: bool | None
     predicted_class: str | None
+    class_probability: float | None
     text: str | None
     source_file: str | None
     source_row: int
@@ -97,7 +98,10 @@ class _Predictor:
         posteriors = self._model.posteriors(find_patterns(self._patterns, graphs, self._resources))
         clusters = posteriors.argmax(axis=1)
         typicality, novel = assess(self._database, self._run, graphs, clusters, self._resources)
-        classes = self._classes.likeliest(posteriors) if self._classes else [None] * len(graphs)
+        unknown = [None] * len(graphs)
+        classes, chances = (
+            self._classes.likeliest(posteriors) if self._classes else (unknown, unknown)
+        )
         return {
             "name": [record.name or str(record.source_row) for record in records],
             "class": [record.class_name for record in records],
@@ -106,6 +110,7 @@ class _Predictor:
             "typicality": typicality.tolist(),
             "novel": novel.tolist(),
             "predicted_class": list(classes),
+            "class_probability": list(chances),
             "text": [record.text for record in records],
             "source_file": [record.source_file for record in records],
             "source_row": [record.source_row for record in records],

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-_PREDICTED = ["name", "class", "cluster", "posterior", "typicality", "novel", "predicted_class"]
+_PREDICTED = ["name", "class", "cluster", "posterior", "typicality", "novel"]
+_OF_TRAINED = ["predicted_class", "class_probability"]
 
 
 class ExplanationFormat(StrEnum):
@@ -114,7 +115,7 @@ def predict(
             results = stack.enter_context(
                 predicted(database, found, paths, options, resources, save)
             )
-        columns = _PREDICTED if found.kind == "train" else _PREDICTED[:-1]
+        columns = _PREDICTED + _OF_TRAINED if found.kind == "train" else _PREDICTED
         rows: Any = map(as_row, results)  # only a table needs all its rows at once
         if format_ == Format.TABLE:
             show_rows(list(rows), format_, columns, columns)

@@ -54,6 +54,6 @@ assignments = _table("assignments", "run_id graph_id cluster posterior typicalit
 posteriors = _table("posteriors", "run_id graph_id cluster posterior log_ratio")
 predictions = _table(
     "predictions",
-    """id run_id name class cluster posterior typicality novel predicted_class text source_file
-    source_row""",
+    """id run_id name class cluster posterior typicality novel predicted_class class_probability
+    text source_file source_row""",
 )

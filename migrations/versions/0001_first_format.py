@@ -249,6 +249,7 @@ CREATE TABLE predictions (
     typicality REAL,
     novel INTEGER,
     predicted_class TEXT,
+    class_probability REAL,
     text TEXT,
     source_file TEXT,
     source_row INTEGER NOT NULL
@@ -338,7 +339,7 @@ FROM assignments AS a JOIN runs AS r ON r.id = a.run_id JOIN graphs AS g ON g.id
 
 CREATE VIEW v_predictions AS
 SELECT r.name AS run, NULL AS graph_id, p.name, p.class, p.cluster, p.posterior, p.typicality,
-    p.novel, p.predicted_class, p.text, p.source_file, p.source_row
+    p.novel, p.predicted_class, p.class_probability, p.text, p.source_file, p.source_row
 FROM predictions AS p JOIN runs AS r ON r.id = p.run_id;
 
 CREATE VIEW v_posteriors AS

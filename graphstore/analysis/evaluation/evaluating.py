@@ -35,7 +35,7 @@ def evaluate(database: Database, run: RunRow, by: str | None = None) -> dict[str
         **run_scores(database, run, labels, classes),
         "cohesion": _mean_cohesion(clusters),
         **_stability(database, run, labels),
-        "confusion": _confusion(labels, len(clusters), classes) if known else [],
+        "confusion": _confusion(database, run, labels, classes) if known else [],
     }
 
 
@@ -49,7 +49,20 @@ def run_scores(
     if run.clusters == len(classes.names) == 2:
         first, second = queries.posteriors(database, run, "log_ratio").T
         margin = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
-    return scores.scores(classes.numbers, labels, margin)
+    figures = scores.scores(classes.numbers, labels, margin)
+    if (own := _own_classes(database, run, classes)) is not None:
+        figures["accuracy"] = float((own[labels] == classes.numbers)[classes.numbers >= 0].mean())
+    return figures
+
+
+def _own_classes(database: Database, run: RunRow, classes: Classes) -> np.ndarray | None:
+    """The latent classes of `train` need no matching: each has its class, and several share one."""
+    if run.kind != "train" or classes.column != CLASS:
+        return None
+    number_of: dict[str | None, int] = {name: number for number, name in enumerate(classes.names)}
+    return np.array(
+        [number_of.get(each.class_name, -1) for each in queries.clusters(database, run)]
+    )
 
 
 def _warn_if_told(database: Database, run: RunRow, labels: np.ndarray, classes: Classes) -> None:
@@ -88,12 +101,17 @@ def _stability(database: Database, run: RunRow, labels: np.ndarray) -> dict[str,
     return {"starts": len(agreements), "stability": stability}
 
 
-def _confusion(labels: np.ndarray, clusters: int, classes: Classes) -> list[dict[str, Any]]:
+def _confusion(
+    database: Database, run: RunRow, labels: np.ndarray, classes: Classes
+) -> list[dict[str, Any]]:
     known = classes.numbers >= 0
     table = scores.contingency(
-        labels[known], classes.numbers[known], (clusters, len(classes.names))
+        labels[known],
+        classes.numbers[known],
+        (len(queries.clusters(database, run)), len(classes.names)),
     )
-    matches = scores.best_matching(table)
+    own = _own_classes(database, run, classes)
+    matches = scores.best_matching(table) if own is None else own
     return [
         {
             "cluster": cluster,

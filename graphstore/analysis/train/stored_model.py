@@ -26,8 +26,10 @@ class ClassModel(NamedTuple):
         """(n, m): p(class | graph)."""
         return np.minimum(posteriors @ self.alpha, 1)  # rounding can pass 1
 
-    def likeliest(self, posteriors: np.ndarray) -> list[str]:
-        return list(self.names[self.probabilities(posteriors).argmax(axis=1)].tolist())
+    def likeliest(self, posteriors: np.ndarray) -> tuple[list[str], list[float]]:
+        """Each graph's class, and the probability of that."""
+        chances = self.probabilities(posteriors)
+        return self.names[chances.argmax(axis=1)].tolist(), chances.max(axis=1).tolist()
 
 
 def linear_model(database: Database, run: RunRow) -> LinearModel:
