@@ -44,7 +44,7 @@ def save_results(run: RunRow, problem: TrainProblem, fits: list[Fitted]) -> None
             "weight": features.scales**2,
         },
         cluster_columns={
-            "class": classes.likeliest(np.eye(len(order))),
+            "class": classes.likeliest(np.eye(len(order)))[0],
             "mixing_weight": posteriors.mean(axis=0),
         },
     )
