@@ -120,10 +120,14 @@ def scenarios(folder):
     def delete(*what):
         return lambda store: ("delete", store, *what, "--yes")
 
+    def fit_mostly_in_em(store):
+        return (*run_command("fit", store, "fit-random"), "--init", "random", "--starts", 6)
+
     return [
         AllOrNothing("import", folder, full, lambda store: ("import", store, second)),
         AllOrNothing("import into a new store", folder, None, lambda s: ("import", s, first)),
         *(Run(kind, folder, bare, partial(run_command, kind), [save_often]) for kind in RUNS),
+        Run("fit-random", folder, bare, fit_mostly_in_em),
         AllOrNothing("delete a run", folder, full, delete("--run", "fit")),
         AllOrNothing("delete a dataset", folder, full, delete("--dataset", "first")),
         Upgrade("upgrade", folder, full, lambda store: ("upgrade", store), [later]),

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 from forked import CONTEXT, Command, error, output, statuses
-from hooks import ITERATION, at_call, save_often
+from hooks import ITERATION, NEW_NODES, at_call, save_often
 from kills import kill_many
 from results import assert_same_results, results_of
 from running import query
@@ -136,10 +136,12 @@ def test_a_stopped_run_shows_as_interrupted_and_resumes(store, unbroken, sent, h
 
 
 @pytest.mark.parametrize(
-    ("kind", "kilobytes"), [("mine", 64), ("fit", 64), ("fit", 300), ("train", 200)]
+    ("kind", "point"),
+    [("mine", (NEW_NODES, 1)), ("fit", (ITERATION, 2)), ("train", (ITERATION, 2))],
 )
-def test_a_run_on_a_full_disk_says_so_and_resumes(store, unbroken, kind, kilobytes):
-    message = error(*run_command(kind, store), before=[partial(limit_files, kilobytes << 10)])
+def test_a_run_on_a_full_disk_says_so_and_resumes(store, unbroken, kind, point):
+    fill_disk = partial(at_call, *point, partial(limit_files, 32 << 10))
+    message = error(*run_command(kind, store), before=[fill_disk])
     assert "full" in message
     assert "graphstore resume" in message
     assert output("check", store)["ok"]
@@ -159,5 +161,5 @@ def test_an_import_or_a_backup_on_a_full_disk_leaves_nothing(store, tmp_path):
 
 
 def test_a_kill_of_each_command(tmp_path):
-    left = kill_many(tmp_path, kills=8, seed=0)
-    assert len({command for command, _ in left}) == 8
+    left = kill_many(tmp_path, kills=9, seed=0)
+    assert len({command for command, _ in left}) == 9
