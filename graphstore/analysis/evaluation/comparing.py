@@ -39,7 +39,10 @@ def compare(
     seed: int = 0,
     resources: Resources | None = None,
 ) -> list[Row]:
-    """The run's row, then those of `score_methods`, with their `agreement` (ARI) with the run."""
+    """The run's row, then one for each method: its scores, or why it was `skipped`.
+
+    `methods` are names, or their parts such as "wl"; by default, all that suit the dataset.
+    """
     labels = read_clusters(database, run)
     classes = classes_of(database, run.dataset, by)
     own = _BLANK | {"method": "graphstore"} | run_scores(database, run, labels, classes)
@@ -53,35 +56,13 @@ def compare(
     return [own, *rows]
 
 
-def score_methods(
-    database: Database,
-    dataset: DatasetRow,
-    clusters: int | None = None,
-    *,
-    methods: Sequence[str] | None = None,
-    by: str | None = None,
-    seed: int = 0,
-) -> list[Row]:
-    """A row for each method: nmi, ari, accuracy, roc and seconds, or why it was `skipped`.
-
-    `methods` are names, or their parts such as "wl" or "kmeans"; by default, all that suit the
-    dataset. `clusters` is by default the number of classes.
-    """
-    classes = classes_of(database, dataset, by)
-    clusters = len(classes.names) if clusters is None else clusters
-    if not 1 <= clusters <= dataset.graphs:
-        raise OptionError(f"Give a number of clusters from 1 to {dataset.graphs:,}.")
-    task = Task(Material(database, dataset), clusters, classes.can_score)
-    return _rows(task, methods, classes, seed, Resources(), None)
-
-
 def _rows(
     task: Task,
     names: Sequence[str] | None,
     classes: Classes,
     seed: int,
     resources: Resources,
-    run_labels: np.ndarray | None,
+    run_labels: np.ndarray,
 ) -> list[Row]:
     check_count("seed", seed, least=0)
     methods = _chosen(task.material.dataset, names)
@@ -91,7 +72,7 @@ def _rows(
             resources.report(f"Clustering with {method.name}", done, len(methods))
             labels, figures = _best_setting(method, task, classes, seed % 2**32)
             row |= figures
-            row["agreement"] = None if run_labels is None else scores.ari(run_labels, labels)
+            row["agreement"] = scores.ari(run_labels, labels)
     return rows
 
 
