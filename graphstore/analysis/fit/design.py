@@ -113,9 +113,9 @@ def make_design(tree: StoredTree, options: FitOptions, given: Given, threads: in
     else:
         partitions[:] = _separate_starts(presence, independence, options, known)
     if options.init in (AUTO, None):
-        return Design(
-            sample, patterns, weights.fitted(presence, independence, partitions[0]), partitions
-        )
+        is_guided = len(given.guide) and given.guide[sample].max() >= 0
+        guide = given.guide[sample] if is_guided else partitions[0]
+        return Design(sample, patterns, weights.fitted(presence, independence, guide), partitions)
     return Design(sample, patterns, weights.neutral(presence, independence), partitions)
 
 

@@ -11,7 +11,7 @@ from graphstore.analysis.fit.choosing import choose_clusters
 from graphstore.analysis.fit.design import Design, make_design, with_size_limit
 from graphstore.analysis.fit.options import AUTO, FitOptions
 from graphstore.analysis.fit.problem import FitProblem
-from graphstore.analysis.fit.request import Given
+from graphstore.analysis.fit.request import DESIGN, Given
 from graphstore.analysis.fit.series import series_lambda
 from graphstore.analysis.options import as_json
 from graphstore.analysis.resources import Resources
@@ -22,14 +22,12 @@ from graphstore.storage import runs
 from graphstore.storage.database import Database
 from graphstore.storage.runs import RunRow
 
-_DESIGN = "design"
-
 
 @contextmanager
 def open_problem(database: Database, run: RunRow, resources: Resources) -> Iterator[FitProblem]:
     options, graphs = FitOptions(**run.options), run.dataset.graphs
     with database.reading() as connection:
-        given, stored = Given.of(connection, run), runs.read_arrays(connection, run, _DESIGN)
+        given, stored = Given.of(connection, run), runs.read_arrays(connection, run, DESIGN)
     if options.init not in (AUTO, "random", None) or options.min_cluster_size or options.series:
         import_module("sklearn.cluster")  # a limit on threads binds only the libraries loaded
     with threadpool_limits(1):
@@ -54,5 +52,5 @@ def _save(run: RunRow, tree: StoredTree, options: FitOptions, design: Design) ->
     with tree.database.writing() as connection:
         tree.save(connection)
         by_id = design._replace(patterns=tree.ids_of(design.patterns))
-        runs.write_arrays(connection, run, _DESIGN, encode_state(by_id._asdict()))
+        runs.write_arrays(connection, run, DESIGN, encode_state(by_id._asdict()))
         runs.update_run(connection, run, options=as_json(options))

@@ -17,7 +17,7 @@ from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.runs import RunRow
 
-_GIVEN = "given"
+DESIGN, _GIVEN = "design", "given"  # the names of a run's stored arrays
 _PATH_COLUMNS = ("run", "lambda", "clusters", "converged", "objective", "active_patterns")
 _NONE = np.empty(0, np.int32)
 
@@ -25,11 +25,12 @@ _NONE = np.empty(0, np.int32)
 class Given(NamedTuple):
     """What a fit is told beforehand. The run keeps a copy, and so outlives the sources.
 
-    The two arrays have a cluster for each graph, or -1, and are empty where nothing was given.
+    The first three have a cluster for each graph, or -1, and are empty where nothing was given.
     """
 
     known: np.ndarray = _NONE
     warm: np.ndarray = _NONE
+    guide: np.ndarray = _NONE  # the partition to which the old run fitted its weights
     names: np.ndarray = np.empty(0, str)  # of the first clusters; "" for none
     classes: np.ndarray = np.empty(0, str)
 
@@ -101,7 +102,23 @@ def _from_warm_start(
     inherited = ("lambda_", "max_edges", "max_vertices", "trees", "preset") * (old.kind == "fit")
     missing = {key: old.options[key] for key in inherited if getattr(options, key) in (None, False)}
     names = np.array([cluster.name or "" for cluster in clusters])
-    return replace(options, clusters=len(clusters), **missing), Given(warm=warm, names=names)
+    given = Given(warm=warm, guide=_guide_of(database, old, dataset.graphs), names=names)
+    return replace(options, clusters=len(clusters), **missing), given
+
+
+def _guide_of(database: Database, old: RunRow, graphs: int) -> np.ndarray:
+    """Weights fitted to where the old run ended would be another model, and move its clusters."""
+    if old.kind != "fit" or old.options["series"] or old.options["init"] not in (AUTO, None):
+        return _NONE
+    with database.reading() as connection:
+        earlier = Given.of(connection, old).guide
+        design = decode_state(runs.read_arrays(connection, old, DESIGN) or b"")
+    guide = np.full(graphs, -1, np.int32)
+    if len(earlier):
+        guide[: len(earlier)] = earlier
+    else:
+        guide[design["sample"]] = design["partitions"][0]
+    return guide
 
 
 def _is_or_extends(database: Database, dataset: DatasetRow, other: DatasetRow) -> bool:
