@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 
 from graphstore.analysis.kept_names import set_names_aside
 from graphstore.analysis.options import as_json, check_count, check_name, flag
+from graphstore.analysis.queries import current_run
 from graphstore.analysis.resources import Resources
-from graphstore.errors import GraphstoreWarning, NotFoundError, OptionError, StoreError
+from graphstore.errors import GraphstoreWarning, OptionError, StoreError
 from graphstore.execution.recovery import again_after_loss
 from graphstore.storage import runs
 from graphstore.storage.database import Database
@@ -48,7 +49,7 @@ def resume(database: Database, run: RunRow, resources: Resources, **limits: int 
     """Go on with a run, under limits that may be raised."""
     with ExitStack() as held:
         with database.writing() as connection:
-            run = _as_it_stands(connection, run)
+            run = runs.reread(connection, run)
             held.enter_context(run_lock(database, run))
             options = _with_raised_limits(run, limits)
             if run.status == runs.FINISHED and not _can_go_further(connection, run, options):
@@ -58,14 +59,6 @@ def resume(database: Database, run: RunRow, resources: Resources, **limits: int 
             unknown = dict.fromkeys(("converged", "objective", "active_patterns", "winning_start"))
             runs.update_run(connection, run, status=runs.RUNNING, options=options, **unknown)
         return _drive(database, run, resources)
-
-
-def _as_it_stands(connection: Connection, run: RunRow) -> RunRow:
-    """By id, since a later run may take the name of a deleted one."""
-    for stored in runs.all_runs(connection):
-        if stored.id == run.id:
-            return stored
-    raise NotFoundError(f"Run {run.name!r} has been deleted.")
 
 
 def _can_go_further(connection: Connection, run: RunRow, options: dict[str, Any]) -> bool:
@@ -97,20 +90,15 @@ def _checked(limits: dict[str, int | None]) -> dict[str, int]:
 def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:
     try:
         module = import_module(f"graphstore.analysis.{_MODULE_OF_KIND[run.kind]}")
-        again_after_loss(lambda: module.carry_out(database, _current(database, run), resources))
+        again_after_loss(lambda: module.carry_out(database, current_run(database, run), resources))
     except BaseException as error:
         status = runs.FAILED if isinstance(error, Exception) else runs.INTERRUPTED
         # Without this mark the run still shows as interrupted, so it is not worth a wait.
         with suppress(StoreError), database.writing(wait=False) as connection:
-            if _as_it_stands(connection, run).status == runs.RUNNING:
+            if runs.reread(connection, run).status == runs.RUNNING:
                 runs.update_run(connection, run, status=status)
         raise
-    return _with_warnings(_current(database, run))
-
-
-def _current(database: Database, run: RunRow) -> RunRow:
-    with database.reading() as connection:
-        return _as_it_stands(connection, run)
+    return _with_warnings(current_run(database, run))
 
 
 def _with_warnings(run: RunRow) -> RunRow:

@@ -18,6 +18,7 @@ from graphstore.graphs.matching import matches
 from graphstore.graphs.notation import pattern_text
 from graphstore.mining.decoding import contain
 from graphstore.storage import datasets, nodes, pattern_rows
+from graphstore.storage.columns import read_clusters
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.runs import RunRow
@@ -149,7 +150,7 @@ class _Subject:
         self.graph_id = datasets.find_graph(connection, run.dataset, graph)
         self.record = self._record(self.graph_id)
         self._position = self.graph_id - run.dataset.first_graph_id
-        self._members = pattern_rows.cluster_of_each(connection, run)
+        self._members = read_clusters(connection, run)
         self.cluster = int(self._members[self._position])
 
     def holds(self, ids: Sequence[int]) -> np.ndarray:

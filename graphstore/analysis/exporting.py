@@ -19,6 +19,7 @@ from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Record
 from graphstore.graphs.notation import pattern_text, smarts
 from graphstore.storage import datasets, nodes, pattern_rows
+from graphstore.storage.columns import read_clusters
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.runs import RunRow
@@ -171,7 +172,7 @@ def _graph_ids(database: Database, run: RunRow, cluster: int | None) -> Sequence
         return run.dataset.graph_ids
     queries.require_clusters(run, cluster)
     with database.reading() as connection:
-        members = pattern_rows.cluster_of_each(connection, run)
+        members = read_clusters(connection, run)
     return list((run.dataset.first_graph_id + np.flatnonzero(members == cluster)).tolist())
 
 

@@ -11,7 +11,7 @@ from graphstore.formats.options import ReadOptions
 from graphstore.formats.reading import Reading
 from graphstore.graphs.graph import Kind, Record, Skipped
 
-_KINDS = {"molecule": "molecules", "rna": "RNA structures", "graph": "plain graphs"}
+KIND_NAMES = {"molecule": "molecules", "rna": "RNA structures", "graph": "plain graphs"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Labelling:
 
     def _adapted(self, record: Record, given: ReadOptions) -> Record:
         if record.kind != self.kind:
-            raise self._other_kind(_KINDS[record.kind])
+            raise self._other_kind(KIND_NAMES[record.kind])
         if not given.name_column and (name := _field(record, self.options.name_column)):
             record.name, record.name_is_id = name, False
         if not (given.class_column or given.class_from_filename):
@@ -60,8 +60,8 @@ class Labelling:
 
     def _other_kind(self, found: str) -> InputError:
         return InputError(
-            f"The model was made from {_KINDS[self.kind]}, but these are {found}. "
-            f"Give {_KINDS[self.kind]}."
+            f"The model was made from {KIND_NAMES[self.kind]}, but these are {found}. "
+            f"Give {KIND_NAMES[self.kind]}."
         )
 
 

@@ -37,12 +37,8 @@ def current_dataset(database: Database, dataset: DatasetRow) -> DatasetRow:
 
 
 def current_run(database: Database, run: RunRow) -> RunRow:
-    """As it is now. A later run with a deleted one's name is another run."""
     with database.reading() as connection:
-        found = [stored for stored in runs.all_runs(connection) if stored.id == run.id]
-    if not found:
-        raise NotFoundError(f"Run {run.name!r} has been deleted.")
-    return found[0]
+        return runs.reread(connection, run)
 
 
 def records(database: Database, dataset: DatasetRow, ids: Sequence[int]) -> Iterator[Record]:

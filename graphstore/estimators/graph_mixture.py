@@ -25,6 +25,7 @@ from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Record
 from graphstore.graphs.notation import pattern_text
 from graphstore.storage import nodes, pattern_rows
+from graphstore.storage.columns import read_clusters
 from graphstore.storage.database import IN_MEMORY, Database
 from graphstore.storage.runs import RunRow
 
@@ -174,7 +175,7 @@ class GraphMixture(ClusterMixin, TransformerMixin, BaseEstimator):
         dataset, model = run.dataset, model_of(database, run)
         ids = model.pattern_ids.tolist()
         with database.reading() as connection:
-            self.labels_ = pattern_rows.cluster_of_each(connection, run)
+            self.labels_ = read_clusters(connection, run)
             self._codes = np.array(pattern_rows.codes(connection, ids), object)
             graphs = map(code_graph, nodes.read_codes(connection, dataset, ids))
         texts = [pattern_text(graph, dataset.kind, dataset.rich) for graph in graphs]

@@ -8,8 +8,8 @@ from graphstore.graphs.traversal import distances_from, neighbours_of
 
 def matches(pattern: Graph, graph: Graph) -> Iterator[tuple[int, ...]]:
     """Each embedding of a connected pattern: the graph's vertex for each of the pattern's."""
-    wanted, present = _labelled_neighbours(pattern), _labelled_neighbours(graph)
-    order = list(distances_from(neighbours_of(pattern), 0))
+    wanted, present = neighbours_of(pattern), neighbours_of(graph)
+    order = list(distances_from(wanted, 0))
     image: dict[int, int] = {}
 
     def candidates(vertex: int) -> Iterator[int]:
@@ -39,10 +39,3 @@ def matches(pattern: Graph, graph: Graph) -> Iterator[tuple[int, ...]]:
             yield tuple(image[position] for position in range(len(order)))
         else:
             choices.append(candidates(order[len(choices)]))
-
-
-def _labelled_neighbours(graph: Graph) -> list[dict[int, str]]:
-    neighbours: list[dict[int, str]] = [{} for _ in graph.vertex_labels]
-    for source, target, label in graph.edges:
-        neighbours[source][target] = neighbours[target][source] = label
-    return neighbours

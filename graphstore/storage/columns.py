@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
 from graphstore.graphs.graph import Value
-from graphstore.storage import tables
 from graphstore.storage.bulk import select_columns
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.runs import RunRow
@@ -48,12 +47,6 @@ def write_property(connection: Connection, key: str, values: Mapping[int, Value]
 def write_classes(connection: Connection, classes: Mapping[int, Value]) -> None:
     statement = "UPDATE graphs SET class = ?2 WHERE id = ?1"
     connection.exec_driver_sql(statement, list(classes.items()))
-
-
-def write_cluster_name(connection: Connection, run: RunRow, cluster: int, name: str | None) -> None:
-    connection.execute(
-        update(tables.clusters).filter_by(run_id=run.id, cluster=cluster).values(name=name)
-    )
 
 
 def _ends(dataset: DatasetRow) -> tuple[int, int]:

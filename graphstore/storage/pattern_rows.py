@@ -67,8 +67,3 @@ def large_patterns(connection: Connection, run: RunRow, cluster: int, limit: int
         WHERE run_id = ? AND cluster = ? AND weight = 0 AND eta >= 0.5 AND eta > eta0
         ORDER BY edges * (eta - eta0) DESC, position LIMIT ?"""
     return list(connection.exec_driver_sql(query, (run.id, cluster, limit)).scalars())
-
-
-def cluster_of_each(connection: Connection, run: RunRow) -> np.ndarray:
-    query = "SELECT cluster FROM assignments WHERE run_id = ? ORDER BY graph_id"
-    return select_columns(connection, query, (run.id,))["cluster"]

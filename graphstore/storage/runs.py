@@ -84,6 +84,14 @@ def find_run(connection: Connection, name: str | None, dataset: str | None = Non
     raise NotFoundError(f"{problem}. Give --run, one of: {names}.")
 
 
+def reread(connection: Connection, run: RunRow) -> RunRow:
+    """By id, since a later run may take the name of a deleted one."""
+    for stored in all_runs(connection):
+        if stored.id == run.id:
+            return stored
+    raise NotFoundError(f"Run {run.name!r} has been deleted.")
+
+
 def insert_run(
     connection: Connection,
     dataset: DatasetRow,

@@ -5,17 +5,16 @@ row 0 is its first vertex, and each later row adds the next vertex or an edge to
 The kernels share a file because they call each other.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graphstore.graphs.packed import PackedGraphs
-from graphstore.mining.compiled import helper, kernel
+from graphstore.mining.compiled import ZERO, helper, kernel
 
 SOURCE, TARGET, EDGE_LABEL, TARGET_LABEL = range(4)
 ABSENT = -1  # the depth at which a search has tried everything
 _UNLIMITED = 1 << 62
-_ZERO: Any = np.int64(0)  # for a literal 0, Numba would compile each helper once more
 
 
 class Links(NamedTuple):
@@ -140,7 +139,7 @@ def match_beginnings(
         pattern = pattern_of[graph]
         steps = patterns.steps[patterns.start[pattern] : patterns.start[pattern] + known[pattern]]
         state[0, _TRIED] = 0
-        depth, depths[graph], _ = _search(links, graph, steps, _ZERO, state, work)
+        depth, depths[graph], _ = _search(links, graph, steps, ZERO, state, work)
         if depth != ABSENT:
             known[pattern] = depths[graph]
 
@@ -159,7 +158,7 @@ def mark_footprints(
     for pattern in range(len(holds)):
         steps = patterns.steps[patterns.start[pattern] : patterns.start[pattern + 1]]
         for graph in range(holds.shape[1]):
-            depth, left, state[0, _TRIED] = _ZERO, work, 0
+            depth, left, state[0, _TRIED] = ZERO, work, 0
             for _ in range(matches * holds[pattern, graph]):
                 depth, _, left = _search(links, graph, steps, depth, state, left)
                 if depth != len(steps):
@@ -195,7 +194,7 @@ def mark_contained(
                 index = turn if turn < larger else turn - larger
                 if signature & ~kept[index, 1] == 0:
                     state[0, _TRIED] = 0
-                    depth = _search(links, kept[index, 0], steps, _ZERO, state, _UNLIMITED)[0]
+                    depth = _search(links, kept[index, 0], steps, ZERO, state, _UNLIMITED)[0]
                     if depth != ABSENT:
                         contained[pattern], last_hit = True, index
                         break
@@ -233,7 +232,7 @@ def grow(links: Links, reference: int, seed: int, needed: int, work: int, growth
         bounds[slot] = graphs
     for graph in range(graphs):
         growth.states[graph, 0, _TRIED] = 0
-    length = size = source = slot = _ZERO
+    length = size = source = slot = ZERO
     support = graphs
     while length < len(steps) and slot >= 0 and growth.work[0] > 0:
         vertex = links.slot_vertex[slot] if length else seed

@@ -67,7 +67,7 @@ def name_cluster(
         old = listings.clusters(connection, run)[cluster]["name"]
         if old not in (None, name) and not replace:
             raise OptionError(f"Cluster {cluster} is named {old!r}. Give --replace to change that.")
-        columns.write_cluster_name(connection, run, int(cluster), name or None)
+        runs.update_cluster(connection, run, int(cluster), name=name or None)
 
 
 def _keys(connection: Connection, dataset: DatasetRow, table: NamedRows) -> dict[str, str | None]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from graphstore.analysis.importing import write_dataset
+from graphstore.analysis.new_graphs import KIND_NAMES
 from graphstore.analysis.options import flag
 from graphstore.analysis.resources import Resources
 from graphstore.errors import InputError, NotFoundError, OptionError
@@ -15,7 +16,6 @@ from graphstore.storage import datasets
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 
-_KINDS = {"molecule": "molecules", "rna": "RNA structures", "graph": "plain graphs"}
 _COLUMNS = ("class_column", "name_column", "smiles_column")
 
 
@@ -83,12 +83,12 @@ def _labelling_of(old: DatasetRow, options: ReadOptions, labels: str | None) -> 
 
 
 def _suiting(old: DatasetRow, reading: Reading) -> Iterator[Record | Skipped]:
-    remedy = f"Dataset {old.name!r} holds {_KINDS[old.kind]}: import these without --extend."
+    remedy = f"Dataset {old.name!r} holds {KIND_NAMES[old.kind]}: import these without --extend."
     try:
         for entry in reading:
             if isinstance(entry, Record) and entry.kind != old.kind:
                 place = entry.source_file or "The input"
-                raise InputError(f"{place} holds {_KINDS[entry.kind]}. {remedy}")
+                raise InputError(f"{place} holds {KIND_NAMES[entry.kind]}. {remedy}")
             yield entry
     except OptionError as error:
         # The reader refuses the old dataset's labels before it gives a graph of another kind.
