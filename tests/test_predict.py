@@ -12,7 +12,7 @@ import graphstore
 from graphstore.analysis import driving, queries
 from graphstore.analysis.demo import SAMPLE
 from graphstore.analysis.predicting import predict
-from graphstore.analysis.presence import presence_in
+from graphstore.analysis.presence import find_patterns, read_pattern_set
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.train.options import TrainOptions
 from graphstore.formats.options import ReadOptions
@@ -80,7 +80,8 @@ def test_presence_in_new_graphs_is_that_of_networkx(planted):
     patterns = rng.choices(store.run("mined").patterns(limit=1500), k=70) * 2
     read = [record.graph for record in Reading(new, ReadOptions())]
     ids = [pattern.pattern_id for pattern in patterns]
-    matrix = presence_in(store._database, store.dataset()._row, ids, read, Resources(1))
+    stored = read_pattern_set(store._database, store.dataset()._row, ids)
+    matrix = find_patterns(stored, read, Resources(1))
     truth = [[holds(g, p.to_networkx()) for p in patterns[:70]] * 2 for g in new]
     assert np.sum(truth) > 50
     assert matrix.toarray().tolist() == truth

@@ -30,17 +30,6 @@ class PatternSet(NamedTuple):
     edge_labels: list[str]
 
 
-def presence_in(
-    database: Database,
-    dataset: DatasetRow,
-    pattern_ids: Sequence[int] | np.ndarray,
-    graphs: Sequence[Graph],
-    resources: Resources,
-) -> sparse.csr_array:
-    """Graphs by patterns, both in the order given: int8 ones where the graph holds the pattern."""
-    return find_patterns(read_pattern_set(database, dataset, pattern_ids), graphs, resources)
-
-
 def read_pattern_set(
     database: Database, dataset: DatasetRow, pattern_ids: Sequence[int] | np.ndarray
 ) -> PatternSet:
@@ -54,6 +43,7 @@ def read_pattern_set(
 def find_patterns(
     patterns: PatternSet, graphs: Sequence[Graph], resources: Resources
 ) -> sparse.csr_array:
+    """Graphs by patterns, both in the order given: int8 ones where the graph holds the pattern."""
     if not len(patterns.ids) or not len(graphs):
         return sparse.csr_array((len(graphs), len(patterns.ids)), dtype=np.int8)
     plan, wanted = _plan(patterns)

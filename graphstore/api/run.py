@@ -91,7 +91,7 @@ class Run:
     @property
     def summary(self) -> dict[str, Any]:
         """The figures that only this kind of run has."""
-        return {name: value for name, value in self._row.summary.items() if name != "internal"}
+        return self._row.summary
 
     def resume(
         self,

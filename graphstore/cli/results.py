@@ -20,7 +20,7 @@ def show_run(database: "Database", run: "RunRow", format_: Format) -> None:
     from graphstore.analysis import queries
 
     summary = queries.run_summary(database, run) | run.summary
-    for name in ("created_at", "kind", "warnings", "internal"):
+    for name in ("created_at", "kind", "warnings"):
         summary.pop(name, None)
     if run.kind == "mine":
         summary = {name: value for name, value in summary.items() if value is not None}

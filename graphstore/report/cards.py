@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from graphstore.analysis.describe.cores import Core
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.records import Cluster
 from graphstore.drawing.pictures import draw_match
+from graphstore.graphs.core import Core
 from graphstore.graphs.graph import Graph, Record
 from graphstore.graphs.matching import matches
 from graphstore.report.groups import colour_of

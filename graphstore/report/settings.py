@@ -26,7 +26,7 @@ def summary_parts(run: RunRow) -> tuple[dict[str, Any], dict[str, list[dict[str,
     """The run's own figures, and its own tables."""
     figures, tables = {}, {}
     for name, value in run.summary.items():
-        if name in ("internal", "warnings") or value in (None, [], {}):
+        if name == "warnings" or value in (None, [], {}):
             continue
         if isinstance(value, list) and isinstance(value[0], dict):
             tables[name] = value

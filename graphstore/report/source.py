@@ -8,11 +8,12 @@ import numpy as np
 from markupsafe import Markup
 
 from graphstore.analysis import queries
-from graphstore.analysis.describe.cores import Core, stored_cores
+from graphstore.analysis.describe.cores import stored_cores
 from graphstore.analysis.materializing import graph_ids_of
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.records import Cluster
 from graphstore.drawing.pictures import draw_pattern, host_in
+from graphstore.graphs.core import Core
 from graphstore.graphs.graph import Record
 from graphstore.report.groups import Groups, by_class, by_cluster
 from graphstore.storage import datasets, report_rows

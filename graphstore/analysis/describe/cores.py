@@ -5,8 +5,6 @@ from graphstore.storage.cores import read_core_graphs
 from graphstore.storage.database import Database
 from graphstore.storage.runs import RunRow
 
-__all__ = ["Core", "stored_cores"]
-
 
 def stored_cores(database: Database, run: RunRow) -> dict[int, Core]:
     """By cluster. One whose members share not even a vertex label has no entry."""
