@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from graphstore.storage.bulk import select_columns
 from graphstore.storage.datasets import DatasetRow
-from graphstore.storage.listings import Row, _rows, _with_codes
+from graphstore.storage.listings import Row, select_rows, select_with_codes
 from graphstore.storage.runs import RunRow
 
 
@@ -29,7 +29,7 @@ def pattern_counts(connection: Connection, run: RunRow) -> dict[int, int]:
     """How many of the run's patterns have each number of edges."""
     query = """SELECT edges, count(*) AS patterns FROM run_patterns JOIN nodes ON id = pattern_id
         WHERE run_id = ? GROUP BY edges ORDER BY edges"""
-    return {row["edges"]: row["patterns"] for row in _rows(connection, query, run.id)}
+    return {row["edges"]: row["patterns"] for row in select_rows(connection, query, run.id)}
 
 
 def commonest_by_size(connection: Connection, run: RunRow, each: int) -> list[Row]:
@@ -38,11 +38,11 @@ def commonest_by_size(connection: Connection, run: RunRow, each: int) -> list[Ro
                 row_number() OVER (PARTITION BY edges ORDER BY support DESC, position) AS place
             FROM run_patterns JOIN nodes ON id = pattern_id WHERE run_id = ?
         ) WHERE place <= ? ORDER BY edges, place"""
-    return _with_codes(connection, query, run.id, each)
+    return select_with_codes(connection, query, run.id, each)
 
 
 def source_files(connection: Connection, dataset: DatasetRow) -> list[str]:
     query = """SELECT source_file FROM graphs WHERE id BETWEEN ? AND ? AND source_file IS NOT NULL
         GROUP BY source_file ORDER BY min(id)"""
-    rows = _rows(connection, query, dataset.graph_ids[0], dataset.graph_ids[-1])
+    rows = select_rows(connection, query, dataset.graph_ids[0], dataset.graph_ids[-1])
     return [row["source_file"] for row in rows]
