@@ -42,6 +42,11 @@ MaxWork = Annotated[
 MaxIterations = Annotated[
     int | None, Option("--max-iterations", metavar="N", help="The most EM steps of one start.")
 ]
+Tolerance = Annotated[
+    float | None,
+    Option("--tolerance", metavar="X", help="Converged once a step gains less than this share."),
+]
+Closed = Annotated[bool, Option("--closed", help="Only closed patterns.")]
 Trees = Annotated[bool, Option("--trees", help="Only patterns without a cycle.")]
 
 

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-Closed = Annotated[bool, Option("--closed", help="Only closed patterns.")]
-
 
 @commands.command()
 def export(
@@ -36,7 +34,7 @@ def export(
     cluster: Annotated[
         int | None, Option(metavar="K", help="Only this cluster's graphs, or leading patterns.")
     ] = None,
-    closed: Closed = False,
+    closed: common.Closed = False,
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N patterns.")] = None,
     run: common.RunName = None,
     dataset: common.DatasetName = None,
@@ -76,7 +74,7 @@ def materialize(
     cluster: Annotated[
         int | None, Option(metavar="K", help="Only this cluster's leading patterns.")
     ] = None,
-    closed: Closed = False,
+    closed: common.Closed = False,
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N patterns.")] = None,
     max_rows: Annotated[int, Option(metavar="N", help="Refuse to write more rows.")] = 20_000_000,
     run: common.RunName = None,

@@ -134,7 +134,7 @@ def patterns(
     leading: Annotated[
         bool, Option("--leading", help="The leading patterns of every cluster.")
     ] = False,
-    closed: Annotated[bool, Option("--closed", help="Only closed patterns.")] = False,
+    closed: common.Closed = False,
     limit: Annotated[
         int | None, Option(metavar="N", help="At most this many; with --leading, of each cluster.")
     ] = None,

@@ -48,9 +48,7 @@ def fit(
     max_edges: common.MaxEdges = None,
     max_vertices: common.MaxVertices = None,
     max_iterations: common.MaxIterations = None,
-    tolerance: Annotated[
-        float | None, Option(metavar="X", help="Converged once a step gains less than this share.")
-    ] = None,
+    tolerance: common.Tolerance = None,
     max_work: common.MaxWork = None,
     trees: common.Trees = False,
     preset: Annotated[str | None, Option(metavar="paper", help="The method as published.")] = None,

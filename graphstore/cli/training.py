@@ -30,9 +30,7 @@ def train(
     ] = None,
     max_edges: common.MaxEdges = None,
     max_iterations: common.MaxIterations = None,
-    tolerance: Annotated[
-        float | None, Option(metavar="X", help="Converged once a step gains less than this share.")
-    ] = None,
+    tolerance: common.Tolerance = None,
     max_work: common.MaxWork = None,
     name: common.NewRunName = None,
     dataset: common.DatasetName = None,
