@@ -78,7 +78,7 @@ def delete(
         if run is not None:
             found_run = queries.find_run(database, run, dataset)
             _ask(f"Delete run {run!r} on dataset {found_run.dataset.name!r}?", yes)
-            deleted = {"deleted_dataset": None, "deleted_runs": [run]}
+            deleted: dict[str, object] = {"deleted_dataset": None, "deleted_runs": [run]}
             freed = delete_run(database, found_run)
         else:
             found = queries.find_dataset(database, dataset)
