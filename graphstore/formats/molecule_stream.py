@@ -103,7 +103,7 @@ def _in_workers(
             "If memory ran out, try fewer --jobs."
         ) from error
     finally:
-        pool.shutdown()
+        pool.shutdown(kill_workers=bool(pending))  # after an error or Ctrl-C, wait for no batch
 
 
 def _follow_parent(parent: int) -> None:
