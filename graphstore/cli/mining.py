@@ -44,15 +44,18 @@ def mine(
 
     Example: graphstore mine study.db --min-support 5% --max-edges 8
     """
-    from graphstore.analysis import driving, exporting, queries
+    from graphstore.analysis import driving, queries
 
     options = MineOptions(min_support, max_edges, max_vertices, max_work, closed, trees)
     with common.opened(store) as database:
         found = queries.find_dataset(database, dataset)
-        target = output and exporting.target_for_mining(database, found, output, output_format)
+        if output:
+            from graphstore.analysis import exporting
+
+            target = exporting.target_for_mining(database, found, output, output_format)
         with common.working(jobs, scheduler) as resources:
             resolved = options.resolved(found.graphs)
             run = driving.begin(database, found, name, "mine", resolved, resources)
-        if target:
+        if output:
             show_exported(exporting.export_run(database, run, target, exporting.Choice()))
         show_run(database, run, format_)
