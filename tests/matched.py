@@ -3,11 +3,12 @@
 from networkx.algorithms.isomorphism import GraphMatcher
 
 
-def _matcher(pattern, graph):
-    def same(one, other):
-        return one["label"] == other["label"]
+def same_label(one, other):
+    return one["label"] == other["label"]
 
-    return GraphMatcher(graph, pattern, node_match=same, edge_match=same)
+
+def _matcher(pattern, graph):
+    return GraphMatcher(graph, pattern, node_match=same_label, edge_match=same_label)
 
 
 def holds(graph, pattern):

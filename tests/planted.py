@@ -17,6 +17,11 @@ def random_graph(rng, vertices, extra_edges, vertex_labels="ab", edge_labels="x"
     return graph
 
 
+def noise(count, seed=1, labels="abcdef"):
+    rng = random.Random(seed)
+    return [random_graph(rng, rng.randint(10, 20), 2, labels, "xy") for _ in range(count)]
+
+
 def planted_graphs(groups, each, seed=0, background=10, motif=7):
     """Random graphs, each joined to its group's motif. The group is the attribute "class"."""
     rng, labels = random.Random(seed), {"vertex_labels": "abcdef", "edge_labels": "xy"}

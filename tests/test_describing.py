@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from exhaustive import Enumeration, isomorphic, labelled_graph
 from matched import holds
-from planted import planted_graphs, random_graph
+from planted import noise, planted_graphs, random_graph
 from running import cli, query
 from sklearn.metrics import roc_auc_score
 
@@ -39,11 +39,6 @@ def fit_groups(store, folder, groups, **options):
     run = store.add_dataset("d", graphs).fit(len(groups), known=known, **options)
     assert [c.class_name for c in run.clusters()] == [f"c{n}" for n in range(len(groups))]
     return run
-
-
-def noise(count, seed=1, labels="abcdef"):
-    rng = random.Random(seed)
-    return [random_graph(rng, rng.randint(10, 20), 2, labels, "xy") for _ in range(count)]
 
 
 def with_parts(graphs, *parts):

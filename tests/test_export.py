@@ -5,7 +5,7 @@ import os
 import networkx as nx
 import numpy as np
 import pytest
-from matched import holds
+from matched import holds, same_label
 from planted import planted_graphs
 from running import cli, cli_error, query
 from scipy import io, sparse
@@ -27,10 +27,7 @@ def export(store, path, what=None, output_format=None, run=None, **choice):
 
 
 def same_graph(one, other):
-    def same(a, b):
-        return a["label"] == b["label"]
-
-    return nx.is_isomorphic(one, other, node_match=same, edge_match=same)
+    return nx.is_isomorphic(one, other, same_label, same_label)
 
 
 def imported(path):

@@ -6,14 +6,11 @@ from itertools import combinations
 import networkx as nx
 import pytest
 from formats_samples import read
+from matched import same_label
 
 from graphstore.errors import InputError
 from graphstore.formats.writing import to_networkx
 from graphstore.graphs.graph import Record, Skipped
-
-
-def same_label(a, b):
-    return a["label"] == b["label"]
 
 
 def count_patterns(records):

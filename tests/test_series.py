@@ -2,13 +2,12 @@
 
 import csv
 import gzip
-import random
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
-from planted import planted_graphs, random_graph
+from planted import noise, planted_graphs
 from scipy import sparse
 
 import graphstore
@@ -44,11 +43,6 @@ def fit(dataset, min_size=None, edges=6, sample=None, seed=0):
         parameters, _ = mixture.em_step(evidence, lambda_, learn_mixing=True)
     ratios = MatrixEvidence(presence, series.patterns, series.weights).log_ratios(parameters)
     return series, mixture.posteriors_of(ratios, parameters.mixing)[0].argmax(axis=1)
-
-
-def noise(count, seed=1, labels="abcdef"):
-    rng = random.Random(seed)
-    return [random_graph(rng, rng.randint(10, 20), 2, labels, "xy") for _ in range(count)]
 
 
 def planted(sizes, others):

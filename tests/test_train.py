@@ -10,6 +10,7 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import pytest
+from matched import holds
 from planted import planted_graphs, random_graph
 from results import assert_same_results, results_of
 from running import cli_json, query
@@ -62,15 +63,6 @@ def folds_of(classes, folds):
     return validation.deal_folds(labels, folds, rng)
 
 
-def same_label(first, second):
-    return first["label"] == second["label"]
-
-
-def holds(graph, pattern):
-    matcher = nx.isomorphism.GraphMatcher(graph, pattern.to_networkx(), same_label, same_label)
-    return matcher.subgraph_is_monomorphic()
-
-
 @pytest.fixture
 def store(tmp_path):
     with graphstore.open(tmp_path / "store.db") as opened:
@@ -96,7 +88,8 @@ def test_leading_patterns_mark_their_series(trained):
     graphs = series(15)
     for cluster in range(4):
         pattern = trained.run("plain").patterns(cluster)[0]
-        present = np.array([holds(graph, pattern) for graph in graphs])
+        shape = pattern.to_networkx()
+        present = np.array([holds(graph, shape) for graph in graphs])
         inside = np.arange(60) % 4 == cluster
         assert pattern.frequency_inside == present[inside].mean() == 1
         assert pattern.frequency_outside == pytest.approx(present[~inside].mean())
