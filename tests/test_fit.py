@@ -185,6 +185,13 @@ def test_known_graphs_stay_in_their_classes_and_other_clusters_are_free(store):
     assert [placed[name] for name in ("g9", "g10", "g11")] == ["first", "second", None]
 
 
+def test_a_known_class_that_the_sample_misses_keeps_its_cluster(store, monkeypatch):
+    monkeypatch.setattr(design, "sample_size", lambda clusters: 12)
+    known = {f"g{n}": f"rare{n}" if n < 4 else f"group{n % 2}" for n in range(60)}
+    run = store.add_dataset("d", planted_graphs(2, 30)).fit(known=known, max_edges=2)
+    assert [cluster.size for cluster in run.clusters()] == [28, 28, 1, 1, 1, 1]
+
+
 def test_a_warm_start_keeps_clusters_and_names(store):
     dataset = store.add_dataset("d", planted_graphs(3, 20))
     old = dataset.fit(known={"g0": "a", "g1": "b", "g2": "c"}, max_edges=3)
@@ -192,6 +199,10 @@ def test_a_warm_start_keeps_clusters_and_names(store):
     assert new.assignments()[0].cluster == old.assignments()[0].cluster
     assert [c.name for c in new.clusters()] == [c.name for c in old.clusters()] == ["a", "b", "c"]
     assert {step.init for step in new.iterations()} == {"warm"}
+    assert [
+        new.options["max_edges"],
+        dataset.fit(warm_start=old, max_edges=0).options["max_edges"],
+    ] == [3, 0]
     with pytest.raises(OptionError, match="does not extend"):
         store.add_dataset("other", noise(9)).fit(warm_start=old)
 

@@ -84,7 +84,7 @@ def test_kinds_do_not_mix(tmp_path):
         ("empty.gspan", "", "is empty"),
         ("letter.txt", "Dear all,\nhere it is.\n", "--input-format"),
         ("book.xlsx", "PK\x03\x04", "Save the sheet as CSV"),
-        ("cut.gspan.gz", gzip.compress(b"t # 0\nv 0 C\n" * 99)[:-9], "damaged"),
+        ("cut.gspan.gz", gzip.compress(b"t # 0\nv 0 C\n" * 99, mtime=0)[:-9], "damaged"),
     ],
 )
 def test_an_unreadable_file_gets_cause_and_remedy(tmp_path, name, content, message):

@@ -149,7 +149,11 @@ def posteriors_of(
     with np.errstate(divide="ignore"):  # an emptied cluster
         joint = log_ratios + np.log(mixing)
     if known is not None:
-        joint[(known[:, None] >= 0) & (known[:, None] != np.arange(len(mixing)))] = -np.inf
+        rows = np.flatnonzero(known >= 0)
+        own = known[rows]
+        joint[rows] = -np.inf
+        # A class that a start's sample missed has no mixing weight until the next M-step.
+        joint[rows, own] = log_ratios[rows, own] + np.log(np.maximum(mixing[own], 1e-300))
     highest = joint.max(axis=1, keepdims=True)
     joint = np.exp(joint - highest)
     total = joint.sum(axis=1, keepdims=True)

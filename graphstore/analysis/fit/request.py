@@ -100,7 +100,8 @@ def _from_warm_start(
     warm = np.full(dataset.graphs, -1, np.int32)
     warm[: old.dataset.graphs] = queries.posteriors(database, old).argmax(axis=1)
     inherited = ("lambda_", "max_edges", "max_vertices", "trees", "preset") * (old.kind == "fit")
-    missing = {key: old.options[key] for key in inherited if getattr(options, key) in (None, False)}
+    asked = {key: getattr(options, key) for key in inherited}
+    missing = {key: old.options[key] for key, own in asked.items() if own is None or own is False}
     names = np.array([cluster.name or "" for cluster in clusters])
     given = Given(warm=warm, guide=_guide_of(database, old, dataset.graphs), names=names)
     return replace(options, clusters=len(clusters), **missing), given
