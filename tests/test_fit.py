@@ -176,6 +176,32 @@ def test_a_handful_of_duplicates_cannot_take_a_cluster(store):
     assert sum(cluster.size for cluster in run.clusters()) == 64
 
 
+@pytest.mark.parametrize("copies", [8, 10, 90])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_one_group_may_hold_nearly_all_the_graphs(store, copies):
+    graphs = planted_graphs(1, 1) * copies + noise(copies // 10, labels="uvw")
+    with warnings.catch_warnings(action="ignore", category=GraphstoreWarning):
+        run = store.add_dataset("d", graphs).fit(2, max_edges=3)
+    assert [cluster.size for cluster in run.clusters()] == [copies, copies // 10]
+
+
+def test_a_path_with_a_taken_name_makes_no_run(store):
+    dataset = store.add_dataset("d", planted_graphs(2, 10))
+    dataset.fit(2, name="path-0.02", max_edges=1)
+    with pytest.raises(graphstore.GraphstoreError, match=r"path-0\.02"):
+        dataset.fit_path(2, lambdas=[0.03, 0.02], name="path", max_edges=1)
+    assert len(store.runs()) == 1
+
+
+def test_a_warm_start_reaches_across_a_deleted_dataset(store):
+    graphs = planted_graphs(2, 14)
+    old = store.add_dataset("first", graphs[:20]).fit(2, max_edges=2)
+    middle = store.add_dataset("second", graphs[20:24], extend="first")
+    last = store.add_dataset("third", graphs[24:], extend="second")
+    middle.delete()
+    assert agreement(last.fit(warm_start=old)) == 1
+
+
 def test_known_graphs_stay_in_their_classes_and_other_clusters_are_free(store):
     known = {"g0": "first", "g3": "first", "g1": "second", "g4": "second", "g6": "second"}
     run = store.add_dataset("d", planted_graphs(3, 20)).fit(3, known=known, max_edges=3)
@@ -183,6 +209,8 @@ def test_known_graphs_stay_in_their_classes_and_other_clusters_are_free(store):
     placed = {a.name: class_of[a.cluster] for a in run.assignments()}
     assert {name: placed[name] for name in known} == known
     assert [placed[name] for name in ("g9", "g10", "g11")] == ["first", "second", None]
+    with pytest.warns(GraphstoreWarning, match="against its patterns"):
+        assert run.explain("g6").log_odds < 0
 
 
 def test_a_known_class_that_the_sample_misses_keeps_its_cluster(store, monkeypatch):

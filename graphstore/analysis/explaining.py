@@ -1,5 +1,6 @@
 """Why a graph is in its cluster and not in another. Nothing here loads Numba or SciPy."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from graphstore.analysis.linear_model import LinearModel
 from graphstore.analysis.materializing import graph_ids_of
 from graphstore.analysis.options import check_count
 from graphstore.analysis.run_model import model_of
-from graphstore.errors import OptionError
+from graphstore.errors import GraphstoreWarning, OptionError
 from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Graph, Record
 from graphstore.graphs.matching import matches
@@ -102,6 +103,9 @@ def explain(
         held = subject.holds(model.pattern_ids.tolist())
         joint = model.log_ratios(held[None])[0] + model.log_prior
         cluster, rival = subject.cluster, _rival(joint, subject.cluster, against)
+        if run.options.get("known") and joint.max() > joint[cluster] + 1e-9:
+            message = f"--known holds this graph in cluster {cluster}, against its patterns."
+            warnings.warn(message, GraphstoreWarning, stacklevel=3)
         parts = _contributions(model, held, cluster, rival)
         ranked = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
         shown = ranked[:limit]

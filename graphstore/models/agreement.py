@@ -49,7 +49,9 @@ def merge_down(
     for _ in range(len(joint) - clusters):
         own = entr(shares)
         entropies = own.sum() + entr(shares[:, None] + shares) - own[:, None] - own + theirs
-        kept, gone = np.unravel_index(np.argmin((both + change) / entropies), change.shape)
+        # Pairs that cannot join cost infinity, which a meaningless entropy must not turn round.
+        costs = (both + change) / np.maximum(entropies, 1e-12)
+        kept, gone = np.unravel_index(np.argmin(costs), change.shape)
         partition[partition == gone], both = kept, both + change[kept, gone]
         joint[kept], shares[kept] = joint[kept] + joint[gone], shares[kept] + shares[gone]
         joint[gone] = shares[gone] = 0

@@ -1,6 +1,6 @@
 """Deleting runs and datasets. Foreign keys take along the rows that belong to them."""
 
-from sqlalchemy import Connection, Table, delete
+from sqlalchemy import Connection, Table, delete, select, update
 
 from graphstore.errors import NotFoundError
 from graphstore.storage import tables
@@ -13,7 +13,11 @@ def delete_run_rows(connection: Connection, run: RunRow) -> None:
 
 
 def delete_dataset_rows(connection: Connection, dataset: DatasetRow) -> None:
-    _delete(connection, tables.datasets, dataset)
+    """Those that extend it still begin with the graphs of the one that it extended."""
+    table = tables.datasets
+    base = connection.scalar(select(table.c.extends).filter_by(id=dataset.id))
+    _delete(connection, table, dataset)
+    connection.execute(update(table).filter_by(extends=dataset.name).values(extends=base))
 
 
 def bytes_in_use(connection: Connection) -> int:

@@ -100,17 +100,21 @@ def insert_run(
     options: Mapping[str, Any],
     version: str,
 ) -> RunRow:
+    require_free_name(connection, name)
     taken = set(connection.scalars(select(tables.runs.c.name)))
-    if name in taken:
-        raise OptionError(
-            f"The store already has a run {name!r}. Give another --name, "
-            "or go on with that run by `graphstore resume`."
-        )
     name = name or next(free for n in count(1) if (free := f"{kind}-{n}") not in taken)
     row = {"name": name, "kind": kind, "status": RUNNING, "version": version, "created_at": now()}
     row |= {"options": json.dumps(options), "summary": "{}"}
     connection.execute(insert(tables.runs).values(dataset_id=dataset.id, **row))
     return find_run(connection, name)
+
+
+def require_free_name(connection: Connection, name: str | None) -> None:
+    if connection.scalar(select(tables.runs.c.id).filter_by(name=name)) is not None:
+        raise OptionError(
+            f"The store already has a run {name!r}. Give another --name, "
+            "or go on with that run by `graphstore resume`."
+        )
 
 
 def update_run(connection: Connection, run: RunRow, **values: Any) -> None:

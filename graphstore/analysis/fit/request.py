@@ -75,9 +75,13 @@ def fit_path(
         values = sorted(set(map(float, lambdas.split(","))), reverse=True)
     except ValueError:
         raise OptionError(f"--lambda-path must be like 0.02,0.01, not {lambdas!r}.") from None
+    steps = [replace(options, lambda_=value) for value in values]
+    names = [None if name is None else f"{name}-{value!r}" for value in values]
+    with database.reading() as connection:
+        for step_name in filter(None, names):
+            runs.require_free_name(connection, step_name)
     rows = []
-    for step in [replace(options, lambda_=value) for value in values]:
-        step_name = None if name is None else f"{name}-{step.lambda_!r}"
+    for step, step_name in zip(steps, names, strict=True):
         run = fit(database, dataset, step_name, step, resources, known)
         summary = queries.run_summary(database, run)
         created = sum(each.nodes_created for each in queries.iterations(database, run))
@@ -125,12 +129,10 @@ def _guide_of(database: Database, old: RunRow, graphs: int) -> np.ndarray:
 def _is_or_extends(database: Database, dataset: DatasetRow, other: DatasetRow) -> bool:
     with database.reading() as connection:
         by_name = {row.name: row for row in datasets.all_datasets(connection)}
-    while dataset.id > other.id:
-        base = by_name.get(dataset.extends or "")
-        if base is None or base.id >= dataset.id:  # deleted, and perhaps its name used again
-            return False
-        dataset = base
-    return dataset.id == other.id
+    base = by_name.get(dataset.name)
+    while base is not None and base.id > other.id:
+        base = by_name.get(base.extends or "")
+    return base is not None and base.id == other.id
 
 
 def _with_known(
@@ -143,9 +145,11 @@ def _with_known(
     classes, numbers = np.unique(list(by_graph.values()), return_inverse=True)
     clusters = len(classes) if options.clusters is None else options.clusters
     if clusters != AUTO and clusters < len(classes):
+        remedy = f"Give --clusters {len(classes)} or more."
+        if options.warm_start is not None:
+            remedy = f"Run {options.warm_start!r} has {clusters}, so drop --warm-start."
         raise OptionError(
-            f"There are {len(classes)} known classes, and each needs a cluster. "
-            f"Give --clusters {len(classes)} or more."
+            f"There are {len(classes)} known classes, and each needs a cluster. {remedy}"
         )
     known = np.full(dataset.graphs, -1, np.int32)
     known[np.array(list(by_graph)) - dataset.first_graph_id] = numbers
