@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
-from graphstore.models.similarity import cosines, cut, one_hot, ward_tree
+from graphstore.models.similarity import cosines, cut, ward_tree
 
 _ATOMS_PER_CLUSTER = 3
 _MOST_SPARE_ATOMS = 100  # merging is cubic in the atoms
@@ -22,7 +22,10 @@ def agree(ensemble: np.ndarray, clusters: int) -> np.ndarray:
 
 def _cells(ensemble: np.ndarray) -> sparse.csr_array:
     """Graphs by the clusters of all the partitions."""
-    return sparse.hstack([one_hot(partition) for partition in ensemble], "csr", float)
+    count, graphs = ensemble.shape
+    first_cell = np.cumsum([0, *(ensemble.max(axis=1) + 1)])
+    columns = (ensemble.T + first_cell[:-1]).ravel()
+    return sparse.csr_array((np.ones(len(columns)), columns, count * np.arange(graphs + 1)))
 
 
 def merge_down(
