@@ -83,7 +83,7 @@ class Run(Scenario):
 
 class AllOrNothing(Scenario):
     def _go_on(self, store):
-        if self._start or (store.exists() and store.stat().st_size):
+        if self._start or _is_begun(store):
             self._check(store)
             if contents(store) == contents(self._unbroken):
                 return "all"
@@ -144,6 +144,11 @@ def kill_many(folder, kills, seed):
             failure.add_note(f"Kill {number} of seed {seed}, in {folder / scenario.name}")
             raise
     return left
+
+
+def _is_begun(store):
+    """Until it has its application id, the file is a blank database and no store."""
+    return store.exists() and query(store, "PRAGMA application_id") != [(0,)]
 
 
 def _is_empty(store):
