@@ -105,9 +105,9 @@ def _transaction_seconds(database):
 
     def clocked(transaction):
         @contextmanager
-        def wrapper():
+        def wrapper(**options):
             began = time.perf_counter()
-            with transaction() as connection:
+            with transaction(**options) as connection:
                 yield connection
             seconds.append(time.perf_counter() - began)
 
