@@ -98,6 +98,7 @@ def test_a_fit_of_trees_has_every_active_tree_and_no_cycle(store):
     assert found_in(truth, run.patterns()) == active
 
 
+@pytest.mark.slow
 def test_published_counts_by_the_commands(tmp_path, data):
     with graphstore.open(path := tmp_path / "s.db") as store:
         store.add_dataset("graphs", data / "gspan" / "Chemical_340")

@@ -195,6 +195,7 @@ def test_two_workers_give_the_local_results(cluster, local, store):
     check_every_run(local, store, scheduler=cluster.client)
 
 
+@pytest.mark.slow
 def test_predictions_are_the_local_ones(cluster, local, cases):
     cluster.resize(2)
     graphs = planted_graphs(3, RANGE_SIZE // 3 + 10, seed=1, background=2, motif=3)
@@ -246,6 +247,7 @@ def test_a_run_resumes_in_the_other_place(cluster, local, store, begun_on_cluste
     assert_as_local(local, store, "searched")
 
 
+@pytest.mark.slow
 def test_losing_the_last_worker_leaves_a_run_that_resumes(cluster, local, store):
     cluster.resize(1)
     at_call(ITERATION, 2, partial(cluster.kill, cluster.workers[0]))
@@ -256,6 +258,7 @@ def test_losing_the_last_worker_leaves_a_run_that_resumes(cluster, local, store)
     assert_as_local(local, store, "voted")
 
 
+@pytest.mark.slow
 def test_a_cluster_without_workers_is_refused(cluster, store):
     cluster.resize(0)
     message = forked.error(*command(store, "mined"), "--scheduler", cluster.address)
@@ -303,6 +306,7 @@ def test_a_killed_scheduler_ends_the_command_and_the_run_resumes(local, store, t
     assert_as_local(local, store, "searched")
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_refused(store, closed_port):
     address = f"tcp://127.0.0.1:{closed_port}"
     message = forked.error(*command(store, "mined"), "--scheduler", address)

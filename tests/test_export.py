@@ -100,6 +100,7 @@ def test_patterns_are_written_as_they_are_listed(store, tmp_path, name, choice):
 
 
 @pytest.mark.parametrize("labels", ["plain", "rich"])
+@pytest.mark.slow
 def test_smarts_match_exactly_the_molecules_that_the_store_lists(tmp_path, labels):
     chem = pytest.importorskip("rdkit.Chem")
     rows = SAMPLE.with_suffix(".csv").read_text().splitlines()[1::3]
@@ -178,6 +179,7 @@ def test_a_refusal_leaves_the_old_file(store, tmp_path, name, options, message):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.slow
 def test_the_commands_export_and_mine(cases, tmp_path):
     path = tmp_path / "study.db"
     with graphstore.open(path) as store:

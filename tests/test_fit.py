@@ -91,6 +91,7 @@ class Stop(Exception):
     ],
 )
 @pytest.mark.filterwarnings("ignore::graphstore.GraphstoreWarning")
+@pytest.mark.slow
 def test_a_fit_that_stops_at_each_stage_resumes_to_the_same_result(store, options):
     dataset = store.add_dataset("d", planted_graphs(2, 20, motif=5) + noise(20))
     for stage in ("Choosing the starts", "Fitting", "Describing the clusters"):

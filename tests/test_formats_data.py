@@ -133,6 +133,7 @@ COUNTS = {
 
 
 @pytest.mark.parametrize("name", COUNTS)
+@pytest.mark.slow
 def test_a_data_set_reads_with_no_options(data, name):
     assert Counter(map(type, read(data / name))) == {Record: COUNTS[name]}
 

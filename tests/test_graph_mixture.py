@@ -69,6 +69,7 @@ def test_it_pickles_and_clones(fitted):
     assert np.array_equal(fresh.set_params(n_jobs=2).fit_predict(OLD), fitted.labels_)
 
 
+@pytest.mark.slow
 def test_it_works_in_a_pipeline_and_a_search():
     pipeline = make_pipeline(mixture(), LinearSVC()).fit(OLD, GROUPS[:45])
     assert pipeline.predict(NEW).tolist() == GROUPS[45:]

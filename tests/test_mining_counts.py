@@ -75,6 +75,7 @@ def test_one_and_two_threads_store_the_same(tmp_path, data):
     assert contents(paths[0]) == contents(paths[1])
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(tmp_path, data):
     killed, whole = (imported(tmp_path / n, data / "gspan" / "Chemical_340") for n in "kw")
     # Saving at every chance puts the kill between two commits, however fast the machine is.
@@ -95,6 +96,7 @@ def test_a_killed_run_resumes(tmp_path, data):
     assert contents(killed) == contents(whole)
 
 
+@pytest.mark.slow
 def test_dense_graphs_are_refused_before_memory_runs_out(tmp_path):
     clique = labelled_graph("a" * 14, [(*pair, "x") for pair in combinations(range(14), 2)])
     with graphstore.open(tmp_path / "s.db") as store:

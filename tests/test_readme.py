@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
 from running import cli
 
 import graphstore
@@ -18,6 +19,7 @@ def block(language):
     return re.search(f"```{language}\n(.*?)```", README, re.DOTALL)[1]
 
 
+@pytest.mark.slow
 def test_the_commands_run_and_print_what_is_shown(tmp_path):
     shutil.copy(DRUGS, tmp_path)
     commands = [shlex.split(line)[2:] for line in block("console").splitlines()]

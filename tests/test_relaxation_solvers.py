@@ -187,6 +187,7 @@ def clustering_problem(rng, rows, columns):
     ("problem", "rows", "columns"),
     [(general_problem, 4, 3), (clustering_problem, 10, 2), (clustering_problem, 8, 3)],
 )
+@pytest.mark.slow
 def test_the_solvers_never_pass_the_true_optimum_and_mostly_reach_it(problem, rows, columns):
     problems, draws = np.random.default_rng(27), np.random.default_rng(28)
     reached = {solve_joint: 0, solve_independent: 0}

@@ -150,6 +150,7 @@ def test_the_map_puts_planted_groups_apart_and_can_be_coloured_by_class(page):
     assert sum(places[p] == places[q] for p, q in nearest.items()) >= 0.9 * len(places)
 
 
+@pytest.mark.slow
 def test_the_command_repeats_the_run(page, copy):
     program, *arguments = shlex.split(page.text_content("#command"))
     assert program == "graphstore"
@@ -161,6 +162,7 @@ def test_the_command_repeats_the_run(page, copy):
         assert query(copy, sql, "again") == query(copy, sql, RUN)
 
 
+@pytest.mark.slow
 def test_the_same_run_gives_the_same_file(report, copy):
     assert cli("report", copy).stdout == f"{copy.with_suffix('.html')}\n"
     assert copy.with_suffix(".html").read_bytes() == report.read_bytes()
@@ -222,6 +224,7 @@ def test_a_notebook_shows_each_cluster(browser, store):
         assert RUN in page.inner_text("body")
 
 
+@pytest.mark.slow
 def test_past_thirty_clusters_each_gets_one_drawing(tmp_path):
     graphs = planted_graphs(groups=40, each=3, background=1, motif=4)
     with graphstore.open(tmp_path / "many.db") as store:

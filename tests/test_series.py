@@ -146,6 +146,7 @@ def test_the_sample_falls_into_its_families(store):
         assert_found(clusters, families == family)
 
 
+@pytest.mark.slow
 def test_series_among_the_hiv_actives(store, data):
     chem = pytest.importorskip("rdkit.Chem")
     with gzip.open(data / "molecules" / "HIV.csv.gz", "rt") as file:

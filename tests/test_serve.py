@@ -174,6 +174,7 @@ def test_nothing_changes_the_store_or_makes_a_file(store, tmp_path):
     assert copy.read_bytes() == store.read_bytes()
 
 
+@pytest.mark.slow
 def test_it_answers_while_another_process_writes(store, tmp_path):
     copy = shutil.copyfile(store, tmp_path / "study.db")
     with serving(copy) as address:

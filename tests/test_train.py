@@ -139,6 +139,7 @@ def test_evaluate_counts_each_latent_class_for_its_own_class(trained):
     assert [row.matched_class for row in found.confusion] == CLASS_OF_SERIES
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_to_the_same_result(trained, store):
     store.add_dataset("d", series(15))
     killed = subprocess.run([sys.executable, "-c", KILLED, store.path], timeout=300)
@@ -298,6 +299,7 @@ def test_a_sample_keeps_the_shares_of_the_classes_and_the_rare_ones():
     assert Counter(labels[sample].tolist()) == {0: 80, 1: 20, 2: 2}
 
 
+@pytest.mark.slow
 def test_the_command_learns_mutag(data, store):
     store.add_dataset("MUTAG", data / "tu" / "MUTAG")
     summary = cli_json("train", store.path, "--max-edges", 7, "--folds", 3, "--jobs", 1)

@@ -129,7 +129,7 @@ class Database:
         uri = self.read_only_uri() if has_log else self._uri()
         with (
             explained(self.path),
-            closing(sqlite3.connect(uri, _READ_WAIT_SECONDS, uri=True)) as connection,
+            closing(sqlite3.connect(uri, timeout=_READ_WAIT_SECONDS, uri=True)) as connection,
         ):
             revision = versions.revision_of(connection, self.path)
         if size % _SMALLEST_PAGE and not has_log:  # SQLite misses a cut inside the last page
@@ -138,7 +138,11 @@ class Database:
 
     def _connect(self) -> Any:
         connection = sqlite3.connect(
-            self._uri(), _READ_WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            self._uri(),
+            timeout=_READ_WAIT_SECONDS,
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
         )
         connection.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536;"
