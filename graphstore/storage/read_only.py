@@ -35,7 +35,7 @@ def connect(database: Database) -> sqlite3.Connection:
     """
     uri = ":memory:" if database.in_memory else database.read_only_uri()
     connection = sqlite3.connect(
-        uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        uri, timeout=_WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
     )
     if database.in_memory:
         with database.reading() as source:
