@@ -78,8 +78,8 @@ def fit_path(
     steps = [replace(options, lambda_=value) for value in values]
     names = [None if name is None else f"{name}-{value!r}" for value in values]
     with database.reading() as connection:
-        for step_name in filter(None, names):
-            runs.require_free_name(connection, step_name)
+        for wanted in filter(None, names):
+            runs.require_free_name(connection, wanted)
     rows = []
     for step, step_name in zip(steps, names, strict=True):
         run = fit(database, dataset, step_name, step, resources, known)
