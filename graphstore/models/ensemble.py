@@ -12,12 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from graphstore.models.agreement import agree
+from graphstore.models.latent.labels import one_hot
 from graphstore.models.similarity import (
     SharedPatterns,
     centred,
     cosines,
     cut,
-    one_hot,
     reweighted,
     ward_tree,
 )
@@ -130,7 +130,7 @@ def _joined(groups: np.ndarray, likeness: np.ndarray, clusters: int) -> np.ndarr
     `likeness` is not centred: after centring, a loose group lies near the origin, and so seems
     close to every other.
     """
-    members = one_hot(groups)
+    members = one_hot(groups, groups.max() + 1).astype(np.float32)
     totals = (members.T @ (members.T @ likeness).T).astype(float)
     sizes, family = np.bincount(groups).astype(float), np.arange(len(totals))
     np.fill_diagonal(totals, -np.inf)

@@ -16,7 +16,7 @@ class SharedPatterns:
     """Inner products of the rows of a presence matrix, under any weights of its columns."""
 
     def __init__(self, presence: sparse.csr_array) -> None:
-        self.graphs, self.patterns = presence.shape
+        self.graphs = presence.shape[0]
         self._columns = presence.astype(np.float32).tocsc()
         self._frequency = self._columns.sum(axis=0) / self.graphs
         self._is_rare = self._frequency < _RARE
@@ -65,8 +65,3 @@ def ward_tree(cosine: np.ndarray) -> np.ndarray:
 def cut(tree: np.ndarray, clusters: int) -> np.ndarray:
     """At most this many clusters, numbered from 0 without gaps."""
     return fcluster(tree, clusters, "maxclust") - 1
-
-
-def one_hot(partition: np.ndarray) -> sparse.csr_array:
-    rows = np.arange(len(partition) + 1)
-    return sparse.csr_array((np.ones(len(partition), np.float32), partition, rows))

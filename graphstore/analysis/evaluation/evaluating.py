@@ -35,7 +35,7 @@ def evaluate(database: Database, run: RunRow, by: str | None = None) -> dict[str
         **run_scores(database, run, labels, classes),
         "cohesion": _mean_cohesion(clusters),
         **_stability(database, run, labels),
-        "confusion": _confusion(database, run, labels, classes) if known else [],
+        "confusion": _confusion(database, run, labels, len(clusters), classes) if known else [],
     }
 
 
@@ -102,13 +102,11 @@ def _stability(database: Database, run: RunRow, labels: np.ndarray) -> dict[str,
 
 
 def _confusion(
-    database: Database, run: RunRow, labels: np.ndarray, classes: Classes
+    database: Database, run: RunRow, labels: np.ndarray, clusters: int, classes: Classes
 ) -> list[dict[str, Any]]:
     known = classes.numbers >= 0
     table = scores.contingency(
-        labels[known],
-        classes.numbers[known],
-        (len(queries.clusters(database, run)), len(classes.names)),
+        labels[known], classes.numbers[known], (clusters, len(classes.names))
     )
     own = _own_classes(database, run, classes)
     matches = scores.best_matching(table) if own is None else own
