@@ -173,9 +173,17 @@ def test_an_extension_reads_molecules_as_the_old_dataset_did(store, tmp_path, gr
         store.add_dataset("c", tmp_path / "b.csv", extend="a", labels="rich")
     with pytest.raises(GraphstoreError, match="holds molecules: import these without --extend"):
         store.add_dataset("c", graphs, extend="a")
+    with pytest.raises(GraphstoreError, match="has no column 'code2'"):
+        store.add_dataset("c", tmp_path / "b.csv", extend="a", name_column="code2")
     with pytest.raises(GraphstoreError, match="no dataset 'z' to extend"):
         store.add_dataset("c", tmp_path / "b.csv", extend="z")
     assert [dataset.name for dataset in store.datasets()] == ["a", "b"]
+
+
+def test_an_extension_of_another_kind_is_refused_before_its_labels(store, graphs, cases):
+    store.add_dataset("a", graphs, vertex_label="label")
+    with pytest.raises(GraphstoreError, match=r"are RNA structures\. Dataset 'a' holds plain"):
+        store.add_dataset("b", cases / "wrapped.dbn", extend="a")
 
 
 @pytest.mark.parametrize("extensions", [0, 1, 2])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from graphstore.errors import InputError, OptionError
+from graphstore.errors import InputError
 from graphstore.formats.context import find_column
 from graphstore.formats.options import ReadOptions
 from graphstore.formats.reading import Reading
@@ -35,14 +35,9 @@ class Labelling:
         if stored.smiles_column and not given.smiles_column and _are_paths(source):
             as_before = replace(options, smiles_column=stored.smiles_column)
             options = as_before if _opens(source, as_before) else options
-        reading = Reading(source, options, jobs)
-        try:
-            for entry in reading:
-                yield self._adapted(entry, given) if isinstance(entry, Record) else entry
-        except OptionError as error:
-            if "--vertex-label" not in str(error):
-                raise
-            raise self._other_kind("molecules or RNA structures") from None
+        reading = Reading(source, options, jobs, self._check_kind)
+        for entry in reading:
+            yield self._adapted(entry, given) if isinstance(entry, Record) else entry
         if self.kind != "graph" and reading.resolved.labels != stored.labels:
             raise InputError(
                 "These graphs were exported with plain labels, but the model has rich ones. "
@@ -50,19 +45,18 @@ class Labelling:
             )
 
     def _adapted(self, record: Record, given: ReadOptions) -> Record:
-        if record.kind != self.kind:
-            raise self._other_kind(KIND_NAMES[record.kind])
         if not given.name_column and (name := _field(record, self.options.name_column)):
             record.name, record.name_is_id = name, False
         if not (given.class_column or given.class_from_filename):
             record.class_name = _field(record, self.options.class_column) or record.class_name
         return record
 
-    def _other_kind(self, found: str) -> InputError:
-        return InputError(
-            f"The model was made from {KIND_NAMES[self.kind]}, but these are {found}. "
-            f"Give {KIND_NAMES[self.kind]}."
-        )
+    def _check_kind(self, found: Kind) -> None:
+        if found != self.kind:
+            own = KIND_NAMES[self.kind]
+            raise InputError(
+                f"The model was made from {own}, but these are {KIND_NAMES[found]}. Give {own}."
+            )
 
 
 def _field(record: Record, wanted: str | None) -> str | None:

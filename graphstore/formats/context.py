@@ -24,6 +24,14 @@ _REAL = re.compile(
 )
 
 
+class MissingColumnError(InputError):
+    """The input lacks the `column` that an option names."""
+
+    def __init__(self, message: str, column: str = "") -> None:  # unpickling gives only the first
+        super().__init__(message)
+        self.column = column
+
+
 class Origin(NamedTuple):
     """Where an entry comes from: `row` counts entries, `line` counts lines of text."""
 
@@ -95,7 +103,8 @@ class Context:
         columns = list(self._columns if columns is None else columns)
         for wanted in (self.options.name_column, self.options.class_column):
             if wanted is not None and find_column(columns, wanted) is None:
-                raise InputError(f"{place} has no column {wanted!r}. {choices_among(columns)}")
+                message = f"{place} has no column {wanted!r}. {choices_among(columns)}"
+                raise MissingColumnError(message, wanted)
 
     def _roles_of(self, columns: tuple[str, ...]) -> _Roles:
         if columns not in self._roles:

@@ -69,10 +69,17 @@ class Reading:
 
     Some faults show only at the end, so nothing read may be kept until iteration has ended.
     After that, `notes` are lines for the user and `resolved` labels new graphs as these were.
+    `check_kind` may refuse the input's kind of graph, before the options are held against it.
     """
 
-    def __init__(self, source: Any, options: ReadOptions, jobs: int = 1) -> None:
-        self._source = source
+    def __init__(
+        self,
+        source: Any,
+        options: ReadOptions,
+        jobs: int = 1,
+        check_kind: Callable[[Kind], None] | None = None,
+    ) -> None:
+        self._source, self._check_kind = source, check_kind
         self._context = Context(options, jobs)
 
     @property
@@ -85,7 +92,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[Record | Skipped]:
         context = self._context = Context(self._context.options, self._context.jobs)
-        finisher = _Finisher(context)
+        finisher = _Finisher(context, self._check_kind)
         with ExitStack() as archives:
             items, name = _items(self._source, context, archives)
             for entry in _entries(items, context):
@@ -202,8 +209,8 @@ def _read_file(file: InputFile, context: Context, alone: bool) -> Iterator[_Item
 class _Finisher:
     """What holds for every format: one kind of graph, the limits, and the general options."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, check_kind: Callable[[Kind], None] | None) -> None:
+        self._context, self._check_kind = context, check_kind
         self._kind: Kind | None = None
         self._first_skipped: Skipped | None = None
         self._has_edges = self._has_vertices = self._has_labels = False
@@ -249,6 +256,8 @@ class _Finisher:
                 f"{_origin(record)}: this is {_KINDS[record.kind]}, but {_KINDS[self._kind]} came "
                 "before. Import each kind as a dataset of its own."
             )
+        if self._check_kind:
+            self._check_kind(record.kind)
         self._kind = record.kind
         options = self._context.options
         if record.kind != "graph" and (options.vertex_label or options.edge_label):

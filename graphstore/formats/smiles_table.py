@@ -8,6 +8,7 @@ from graphstore.errors import InputError
 from graphstore.formats import molecules, tables
 from graphstore.formats.context import (
     Context,
+    MissingColumnError,
     Origin,
     choices_among,
     find_column,
@@ -53,10 +54,11 @@ def _table(file: InputFile, context: Context) -> tuple[Table, str]:
     if len(positions) != 1:
         problem = f"no column {wanted!r}" if wanted else "no one column that is plainly SMILES"
         columns = max((cells for _, cells in rows[:5]), key=len, default=[])
-        raise InputError(
+        message = (
             f"{file.name} has {problem}. Give --smiles-column or, for an edge list, name the "
             f"columns graph, source and target. {choices_among(columns)}"
         )
+        raise MissingColumnError(message, wanted) if wanted else InputError(message)
     table = _table_around(file, delimiter, rows, positions[0])
     context.note(f"SMILES come from {table.columns[positions[0]]!r}.")
     return table, table.columns[positions[0]]

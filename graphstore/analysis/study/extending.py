@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from graphstore.analysis.importing import write_dataset
@@ -9,9 +10,10 @@ from graphstore.analysis.new_graphs import KIND_NAMES
 from graphstore.analysis.options import flag
 from graphstore.analysis.resources import Resources
 from graphstore.errors import InputError, NotFoundError, OptionError
+from graphstore.formats.context import MissingColumnError
 from graphstore.formats.options import ReadOptions
 from graphstore.formats.reading import Reading
-from graphstore.graphs.graph import Record, Skipped
+from graphstore.graphs.graph import Kind, Record, Skipped
 from graphstore.storage import datasets
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
@@ -36,16 +38,17 @@ def extend_dataset(
     if options.class_from_filename:
         inherited.pop("class_column", None)
     source = list(source) if isinstance(source, Iterator) else source  # it may be read again
+    check_kind = partial(_check_kind, old)
     notes: list[str] = []
     while True:
-        reading = Reading(source, replace(options, **inherited), resources.threads)
+        reading = Reading(source, replace(options, **inherited), resources.threads, check_kind)
         try:
-            entries = _suiting(old, reading)
+            entries = _labelled_alike(old, reading)
             added = write_dataset(database, name, entries, old.options.copy, resources, old)
             return added, notes + reading.notes + _notes(database, old, added, options)
-        except InputError as error:
+        except MissingColumnError as error:
             # Next week's compounds have no class yet, and may come in another layout.
-            lacking = [c for c in inherited if f"has no column {inherited[c]!r}" in str(error)]
+            lacking = [c for c in inherited if inherited[c] == error.column]
             if not lacking:
                 raise
             column = inherited.pop(lacking[0])
@@ -82,19 +85,16 @@ def _labelling_of(old: DatasetRow, options: ReadOptions, labels: str | None) -> 
     return replace(options, **kept, fold=options.fold or old.options["fold"])
 
 
-def _suiting(old: DatasetRow, reading: Reading) -> Iterator[Record | Skipped]:
-    remedy = f"Dataset {old.name!r} holds {KIND_NAMES[old.kind]}: import these without --extend."
-    try:
-        for entry in reading:
-            if isinstance(entry, Record) and entry.kind != old.kind:
-                place = entry.source_file or "The input"
-                raise InputError(f"{place} holds {KIND_NAMES[entry.kind]}. {remedy}")
-            yield entry
-    except OptionError as error:
-        # The reader refuses the old dataset's labels before it gives a graph of another kind.
-        if "do not apply" in str(error):
-            raise InputError(f"The new graphs are of another kind. {remedy}") from error
-        raise
+def _check_kind(old: DatasetRow, found: Kind) -> None:
+    if found != old.kind:
+        raise InputError(
+            f"The new graphs are {KIND_NAMES[found]}. Dataset {old.name!r} holds "
+            f"{KIND_NAMES[old.kind]}: import these without --extend."
+        )
+
+
+def _labelled_alike(old: DatasetRow, reading: Reading) -> Iterator[Record | Skipped]:
+    yield from reading
     if reading.resolved.labels != old.options["labels"]:
         raise InputError(
             f"The new graphs were exported with plain labels, but {old.name!r} has rich ones. "
