@@ -237,3 +237,11 @@ def test_materialize_writes_rows_for_plain_sqlite(store, graphs):
         assert set(query(store.path, names, id_)) == truth
     again = cli_json("materialize", store.path, "--run", "first", "--cluster", 0, "--limit", 2)
     assert again == {"patterns": 2, "rows_written": 0}
+
+
+def test_an_unknown_column_is_not_taken_for_a_refusal():
+    with (
+        graphstore.open(":memory:") as store,
+        pytest.raises(graphstore.OptionError, match="no such column"),
+    ):
+        store.sql("SELECT authorized FROM v_graphs")

@@ -153,7 +153,9 @@ def _select(
 
 def _explained(error: Exception) -> GraphstoreError:
     cause = str(error).rstrip(".")
-    if "authoriz" in cause or cause.startswith("cannot modify"):
+    is_refused = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_AUTH
+    # SQLite has no code of its own for a write to a view, or for an unknown name.
+    if is_refused or cause.startswith("cannot modify"):
         return OptionError("Only SELECT is allowed here: `graphstore sql` never changes a store.")
     return OptionError(
         f"The query failed: {cause}. To see the views and their columns: "
