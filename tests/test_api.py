@@ -281,3 +281,12 @@ def test_opening_need_not_create(tmp_path):
     with pytest.raises(graphstore.NotFoundError, match="no store"):
         graphstore.open(tmp_path / "missing.db", create=False)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_closed_store_in_memory_says_so():
+    with graphstore.open(":memory:") as store:
+        dataset = store.add_dataset("d", GRAPHS)
+    for call in (store.datasets, dataset.describe, lambda: store.sql("SELECT 1")):
+        with pytest.raises(graphstore.StoreError, match="has been closed"):
+            call()
+    store.close()

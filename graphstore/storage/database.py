@@ -30,6 +30,7 @@ class Database:
         """`any_format` admits an older store, to be copied or upgraded."""
         self.path = Path(path)
         self.in_memory = os.fspath(path) == IN_MEMORY
+        self._is_gone = False
         self.location = self.path.resolve()  # whatever link or working folder led to it
         revision = None if self.in_memory else self._inspect()
         if revision is None and not (create or self.in_memory):
@@ -52,6 +53,7 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        self._is_gone = self.in_memory
 
     def remove_if_unused(self) -> None:
         """Close the store, and delete it if it has no dataset and no one else has it open."""
@@ -155,6 +157,11 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        if self._is_gone:
+            raise StoreError(
+                "The store in memory has been closed, and its contents are gone. "
+                "Use it before closing it, or open a file."
+            )
         with explained(self.path), self._engine.begin() as connection:
             yield connection
 
