@@ -22,12 +22,15 @@ from browsing import (
 )
 from planted import planted_graphs
 from running import cli, cli_error, query
+from small_stores import change
 
 import graphstore
 from graphstore.analysis.queries import find_run
 from graphstore.drawing.svg import GLOW
 from graphstore.errors import GraphstoreError
+from graphstore.report.cards import cards_of
 from graphstore.report.page import run_html, write_report
+from graphstore.report.source import Source
 from graphstore.storage.database import Database
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphstore.errors.GraphstoreWarning")
@@ -213,6 +216,20 @@ def test_a_train_run_shows_its_held_out_figures(copy):
     assert f"Held out accuracy</dt><dd>{accuracy:.4g}<" in text
     assert text.count('<section class="cluster"') == 3
     assert "adjusted Rand" not in text
+
+
+def test_a_tile_gives_the_share_of_the_clusters_own_class(tmp_path):
+    graphs = planted_graphs(groups=2, each=10, background=1, motif=3)
+    for number, graph in enumerate(graphs):
+        graph.graph["class"] = "rare" if number in (0, 2, 4) else "common"
+    with graphstore.open(tmp_path / "study.db") as store:
+        run = store.add_dataset("d", graphs).fit(2, starts=1, max_edges=2, jobs=1)
+        change(store.path, "UPDATE clusters SET class = 'common'")
+        cards = cards_of(Source(store._database, run._row))
+        assert sorted(card.featured_class.size for card in cards) == [7, 10]
+        change(store.path, "UPDATE clusters SET class = NULL")
+        cards = cards_of(Source(store._database, run._row))
+        assert sorted(card.featured_class.size for card in cards) == [3, 10]
 
 
 def test_a_notebook_shows_each_cluster(browser, store):

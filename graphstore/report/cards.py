@@ -88,9 +88,14 @@ class Card:
         return sorted((share for share in shares if share.size), key=lambda share: -share.size)
 
     @property
-    def richest_class(self) -> Share:
-        """Where one class is most of the dataset, naming each cluster's largest says nothing."""
-        return max(self.classes, key=lambda share: share.size / self.cluster.size - share.overall)
+    def featured_class(self) -> Share:
+        """The class that the run gave the cluster, or else the one that it is richest in.
+
+        Where one class is most of the dataset, naming each cluster's largest says nothing.
+        """
+        own = [share for share in self.classes if share.name == self.cluster.class_name]
+        size = self.cluster.size
+        return max(own or self.classes, key=lambda share: share.size / size - share.overall)
 
     @cached_property
     def members(self) -> list[Member]:
