@@ -163,3 +163,16 @@ def test_the_command_reports_skips_and_saves_each_row_once(drugs, tmp_path):
     assert query(store.path, "SELECT count(*) FROM v_tree") == nodes
     with pytest.raises(graphstore.InputError, match="line 2"):
         predicted(store, path, strict=True)
+
+
+def test_resume_keeps_saved_predictions_and_warns_of_them(planted, recwarn):
+    graphs = planted[1]
+    with graphstore.open(":memory:") as store:
+        run = store.add_dataset("d", graphs).fit(3, max_iterations=1, **QUICK)
+        run.predict(graphs[:2], save=True, jobs=1)
+        saved = store.sql("SELECT * FROM v_predictions").rows
+        run.resume(jobs=1)
+        assert not any("v_predictions" in str(warning.message) for warning in recwarn)
+        with pytest.warns(graphstore.GraphstoreWarning, match="2 in v_predictions"):
+            run.resume(max_iterations=50, jobs=1)
+        assert store.sql("SELECT * FROM v_predictions").rows == saved

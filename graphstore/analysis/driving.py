@@ -17,6 +17,7 @@ from graphstore.storage import runs
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.locks import run_lock
+from graphstore.storage.predictions import count_predictions
 from graphstore.storage.runs import RunRow
 from graphstore.version import __version__
 
@@ -54,6 +55,7 @@ def resume(database: Database, run: RunRow, resources: Resources, **limits: int 
             options = _with_raised_limits(run, limits)
             if run.status == runs.FINISHED and not _can_go_further(connection, run, options):
                 return _with_warnings(run)
+            _warn_of_saved_predictions(connection, run)
             set_names_aside(connection, run)
             runs.delete_results(connection, run)
             unknown = dict.fromkeys(("converged", "objective", "active_patterns", "winning_start"))
@@ -69,8 +71,9 @@ def _can_go_further(connection: Connection, run: RunRow, options: dict[str, Any]
 
 
 def _with_raised_limits(run: RunRow, limits: dict[str, int | None]) -> dict[str, Any]:
-    given = {option: int(value) for option, value in _checked(limits).items()}
+    given = {option: value for option, value in limits.items() if value is not None}
     for option, value in given.items():
+        check_count(option, value)
         if option not in run.options:
             raise OptionError(f"{flag(option)} does not apply to a `{run.kind}` run.")
         if value < run.options[option]:
@@ -78,13 +81,19 @@ def _with_raised_limits(run: RunRow, limits: dict[str, int | None]) -> dict[str,
                 f"Run {run.name!r} has {flag(option)} {run.options[option]}, "
                 "which `resume` can raise but not lower."
             )
-    return run.options | given
+    return run.options | {option: int(value) for option, value in given.items()}
 
 
-def _checked(limits: dict[str, int | None]) -> dict[str, int]:
-    for option, value in limits.items():
-        check_count(option, value)
-    return {option: value for option, value in limits.items() if value is not None}
+def _warn_of_saved_predictions(connection: Connection, run: RunRow) -> None:
+    """They are kept, since the store has not the graphs to make them again."""
+    if saved := count_predictions(connection, run):
+        warnings.warn(
+            f"The saved predictions of run {run.name!r} ({saved:,} in v_predictions) stay as they "
+            "are, though its clusters and their numbers may now change. Renew them with "
+            "`graphstore predict --save`.",
+            GraphstoreWarning,
+            stacklevel=4,
+        )
 
 
 def _drive(database: Database, run: RunRow, resources: Resources) -> RunRow:

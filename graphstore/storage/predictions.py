@@ -21,3 +21,8 @@ def save_predictions(connection: Connection, run: RunRow, batches: Iterable[Colu
             SELECT {_IDENTITY} FROM predictions WHERE id > ?2 AND source_file IS NOT NULL)""",
         (run.id, last),
     )
+
+
+def count_predictions(connection: Connection, run: RunRow) -> int:
+    query = select(func.count()).select_from(tables.predictions).filter_by(run_id=run.id)
+    return connection.execute(query).scalar_one()
