@@ -167,6 +167,13 @@ def test_fasta_is_folded_on_request(tmp_path):
         read(write(tmp_path, "r.fa", ">a\n" + "A" * 5001), fold=True)
 
 
+def test_a_long_sequence_is_folded_alike_in_a_process_of_its_own(tmp_path, monkeypatch):
+    bases = "".join(random.Random(0).choices("ACGU", k=401))
+    structure = RNA.fold(bases)[0]
+    monkeypatch.delattr(RNA, "fold")
+    assert read(write(tmp_path, "r.fa", f">a\n{bases}\n"), fold=True)[0].text == structure
+
+
 def test_crossing_pairs_survive_dot_bracket_text():
     rng = random.Random(0)
     for _ in range(100):
