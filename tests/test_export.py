@@ -35,6 +35,10 @@ def imported(path):
         return list(store.add_dataset("again", path).graphs())
 
 
+def read_mtx(path):
+    return io.mmread(path, spmatrix=False)
+
+
 def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -125,7 +129,7 @@ def test_smarts_match_exactly_the_molecules_that_the_store_lists(tmp_path, label
 
 @pytest.mark.parametrize(
     ("name", "load", "cluster"),
-    [("m.mtx", io.mmread, None), ("m.mtx.gz", io.mmread, 1), ("m.npz", sparse.load_npz, 2)],
+    [("m.mtx", read_mtx, None), ("m.mtx.gz", read_mtx, 1), ("m.npz", sparse.load_npz, 2)],
 )
 def test_the_matrix_says_what_networkx_finds(store, graphs, tmp_path, name, load, cluster):
     export(store, tmp_path / name, cluster=cluster, limit=12)
@@ -145,9 +149,7 @@ def test_a_run_without_patterns_gives_empty_files(tmp_path):
         assert export(store, tmp_path / "p.gspan", "patterns").patterns == 0
         export(store, tmp_path / "m.npz")
         export(store, tmp_path / "m.mtx")
-    assert (
-        sparse.load_npz(tmp_path / "m.npz").shape == io.mmread(tmp_path / "m.mtx").shape == (2, 0)
-    )
+    assert sparse.load_npz(tmp_path / "m.npz").shape == read_mtx(tmp_path / "m.mtx").shape == (2, 0)
 
 
 def test_no_store_is_overwritten(store, tmp_path):

@@ -61,9 +61,9 @@ def test_objective_and_memberships_follow_their_definitions():
 
 def test_the_m_step_is_a_weighted_logistic_regression():
     X, y, targets = sample(1)
-    problem = supervised_problem(X, y, penalty=0.05)
+    problem = supervised_problem(X, y, penalty=4 / len(X))  # K / N is scikit-learn's default
     weights, intercepts, alpha = m_step(problem, targets, np.zeros((6, 4)), np.zeros(4), 200)
-    reference = LogisticRegression(C=4 / (0.05 * len(X)), tol=1e-10, max_iter=1000)
+    reference = LogisticRegression(tol=1e-10, max_iter=1000)
     reference.fit(np.repeat(X, 4, axis=0), np.tile(range(4), len(X)), targets.ravel())
     assert np.allclose(weights, reference.coef_.T, atol=1e-5)
     assert np.allclose(intercepts, reference.intercept_, atol=1e-5)
