@@ -47,7 +47,9 @@ def show_rows(
     columns = columns or (list(rows[0]) if rows else [])
     if format_ == Format.JSON:
         lines = (json.dumps({name: _finite(row[name]) for name in columns}) for row in rows)
-        print("[" + ",\n ".join(lines) + "]")
+        print("[" + next(lines, ""), end="")
+        sys.stdout.writelines(f",\n {line}" for line in lines)
+        print("]")
     elif format_ == Format.CSV:
         # Lines end as other tools' do. The writer keeps its own ending, so that it quotes "\r".
         writer = csv.writer(SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n")))
