@@ -1,5 +1,6 @@
 """What users may rely on only grows, and the reference pages name all of it."""
 
+import dataclasses
 import inspect
 import re
 
@@ -59,3 +60,9 @@ def test_the_api_reference_has_every_name_and_member():
         if inspect.isclass(kind) and not hasattr(kind, "get_params"):  # estimators have own pages
             names |= {member for member in surface.members_of(kind) if member[0] != "_"}
     assert sorted(names - quoted) == []
+
+
+def test_records_show_no_private_field_and_promise_no_order():
+    records = filter(dataclasses.is_dataclass, (getattr(graphstore, n) for n in graphstore.__all__))
+    for record in records:
+        assert all(f.kw_only and f.name[0] != "_" for f in dataclasses.fields(record)), record

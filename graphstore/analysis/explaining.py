@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import Connection
@@ -11,6 +11,7 @@ from graphstore.analysis import queries
 from graphstore.analysis.linear_model import LinearModel
 from graphstore.analysis.materializing import graph_ids_of
 from graphstore.analysis.options import check_count
+from graphstore.analysis.records import Attached
 from graphstore.analysis.run_model import model_of
 from graphstore.errors import GraphstoreWarning, OptionError
 from graphstore.graphs.code import code_graph
@@ -24,15 +25,24 @@ from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 from graphstore.storage.runs import RunRow
 
-DEFAULT_LIMIT = 10
 _SHARED_SHOWN = 3
 _SHARED_TRIED = 300
 _OCCURRENCES_AT_ONCE = 50_000_000
 _PATTERNS_AT_ONCE = 1000
 
 
+class _Drawable(Attached):
+    _graph: Graph
+    _positions: tuple[int, ...]
+    _holder: Record  # the graph itself, or one with the pattern
+
+
+class _OfDataset(Attached):
+    _dataset: DatasetRow
+
+
 @dataclass(frozen=True, kw_only=True)
-class Reason:
+class Reason(_Drawable):
     """One pattern's part in an explanation.
 
     `contribution` is its share of the log odds: above 0 for the graph's cluster, below 0 for the
@@ -48,13 +58,10 @@ class Reason:
     frequency_cluster: float
     frequency_runner_up: float | None
     match: tuple[str, ...] | None
-    _graph: Graph = field(repr=False, compare=False)
-    _positions: tuple[int, ...] = field(repr=False, compare=False)
-    _holder: Record = field(repr=False, compare=False)  # the graph itself, or one with the pattern
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(_OfDataset):
     """`log_odds` = `prior` + the `contributions` + `rest`, in natural logarithms.
 
     `rest` adds up the `rest_patterns` patterns that are not listed. `shared` are large patterns
@@ -75,7 +82,6 @@ class Explanation:
     rest_patterns: int
     contributions: tuple[Reason, ...]
     shared: tuple[Reason, ...]
-    _dataset: DatasetRow = field(repr=False, compare=False)
 
     def to_svg(self) -> str:
         """The graph with each match marked, and a drawing of each absent pattern."""
@@ -91,7 +97,7 @@ def explain(
     database: Database,
     run: RunRow,
     graph: str | int,
-    limit: int | None = DEFAULT_LIMIT,
+    limit: int | None = 10,
     against: int | None = None,
 ) -> Explanation:
     """The `limit` largest contributions. `against` names a cluster to take as the runner-up."""
@@ -127,8 +133,7 @@ def explain(
             rest_patterns=len(ranked) - len(shown),
             contributions=reasons,
             shared=subject.reasons(shared, [0.0] * len(shared), rival),
-            _dataset=run.dataset,
-        )
+        )._with(_dataset=run.dataset)
 
 
 def _rival(joint: np.ndarray, cluster: int, against: int | None) -> int:
@@ -201,11 +206,8 @@ class _Subject:
                 frequency_cluster=counts[self.cluster] / sizes[self.cluster],
                 frequency_runner_up=counts[rival] / sizes[rival] if sizes[rival] else None,
                 match=tuple(map(self._vertex_id, match)) or None,
-                _graph=pattern,
-                _positions=match,
-                _holder=holder,
             )
-            reasons.append(reason)
+            reasons.append(reason._with(_graph=pattern, _positions=match, _holder=holder))
         return tuple(reasons)
 
     def _record(self, graph_id: int) -> Record:

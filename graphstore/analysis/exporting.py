@@ -43,6 +43,10 @@ class Target:
     what: str
     output_format: str
 
+    def written(self, *beside: Path, **counts: int) -> "Exported":
+        files = (self.path, *beside)
+        return Exported(files=files, what=self.what, output_format=self.output_format, **counts)
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -57,7 +61,7 @@ class Choice:
             raise OptionError("--closed and --limit choose patterns. Give --what patterns.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Exported:
     """The files written, and how many graphs and patterns they hold."""
 
@@ -135,7 +139,7 @@ def export_run(database: Database, run: RunRow, target: Target, choice: Choice) 
         _write_lines(target.path, (_smarts_line(record, run.dataset) for record in records))
     else:
         writing.write_graphs(records, target.path, target.output_format)
-    return Exported((target.path,), target.what, target.output_format, patterns=len(rows))
+    return target.written(patterns=len(rows))
 
 
 def chosen_patterns(database: Database, run: RunRow, choice: Choice) -> Sequence[Any]:
@@ -181,7 +185,7 @@ def _export_graphs(
 ) -> Exported:
     records = queries.records(database, dataset, ids)
     count = writing.write_graphs(records, target.path, target.output_format)
-    return Exported((target.path,), target.what, target.output_format, graphs=count)
+    return target.written(graphs=count)
 
 
 def _pattern_records(
@@ -243,5 +247,4 @@ def _export_matrix(database: Database, run: RunRow, target: Target, choice: Choi
     for side, columns in heads.items():
         entries = (dict(zip(columns, v, strict=True)) for v in zip(*columns.values(), strict=True))
         _write_lines(sides[side], map(json.dumps, entries))
-    files = (target.path, *sides.values())
-    return Exported(files, target.what, target.output_format, len(rows), len(ids))
+    return target.written(*sides.values(), graphs=len(rows), patterns=len(ids))

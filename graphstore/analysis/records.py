@@ -7,7 +7,7 @@ Record = TypeVar("Record")
 
 
 class Attached:
-    """A record that keeps its way to the store out of its fields, which `asdict` would copy."""
+    """A record that keeps what is private out of its fields, which `asdict` would copy."""
 
     def _with(self, **private: object) -> Self:
         vars(self).update(private)
@@ -72,5 +72,5 @@ def from_row(kind: type[Record], row: dict[str, Any]) -> Record:
 
 def as_row(record: Any) -> dict[str, Any]:
     """The inverse of `from_row`."""
-    names = [field.name for field in fields(record) if not field.name.startswith("_")]
+    names = [field.name for field in fields(record)]
     return {"class" if name == "class_name" else name: getattr(record, name) for name in names}

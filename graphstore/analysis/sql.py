@@ -27,7 +27,7 @@ DEFAULT_SECONDS = 30.0
 _WAIT_AFTER_INTERRUPT = 1.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class QueryResult:
     """The rows of a query. Columns that share a name are numbered: `name`, `name:1`."""
 
@@ -148,7 +148,7 @@ def _select(
         raise OptionError("The query is empty. Try: SELECT * FROM v_clusters")
     if limit is None and len(rows) > MAX_ROWS:
         raise LimitError(f"The query gives over {MAX_ROWS:,} rows. Narrow it, or give --limit.")
-    return QueryResult(_distinct([column[0] for column in cursor.description]), rows)
+    return QueryResult(columns=_distinct([column[0] for column in cursor.description]), rows=rows)
 
 
 def _explained(error: Exception) -> GraphstoreError:
