@@ -1,18 +1,13 @@
 """Patterns as users see them: in their own labels, with their graphs and matches."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection
-
 from graphstore.analysis.materializing import graph_ids_of
+from graphstore.analysis.one_graph import find_record, host_of
 from graphstore.analysis.options import check_count
 from graphstore.analysis.records import Attached
-from graphstore.errors import NotFoundError, OptionError
-from graphstore.formats.options import ReadOptions
 from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Graph, Record
 from graphstore.graphs.matching import matches
@@ -69,7 +64,7 @@ class Pattern(_OfDataset):
     def graph_ids(self) -> list[int]:
         """The graphs that contain the pattern, in rising order."""
         with self._database.reading() as connection:
-            require_stored(connection, self._dataset)
+            datasets.require_stored(connection, self._dataset)
             return list(graph_ids_of(connection, self._dataset, [self.pattern_id])[0].tolist())
 
     def embeddings(
@@ -87,47 +82,16 @@ class Pattern(_OfDataset):
 
     def to_svg(self, width: int = 220, height: int = 150) -> str:
         """A drawing, in a frame of this many pixels."""
-        from graphstore.drawing.pictures import draw_pattern
+        from graphstore.drawing.pictures import draw_pattern, host_in
 
         kind, host = self._dataset.kind, None
         if kind == "molecule":  # a fragment is drawn in the shape that it has in a molecule
             record = find_record(self._database, self._dataset, self.graph_ids()[0])
-            host = record, next(matches(self._graph, record.graph))
+            host = host_in(record, self._graph)
         return draw_pattern(self._graph, kind, self._dataset.rich, size=(width, height), host=host)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
-
-
-def find_record(database: Database, dataset: DatasetRow, graph: str | int) -> Record:
-    with database.reading() as connection:
-        require_stored(connection, dataset)
-        graph_id = datasets.find_graph(connection, dataset, graph)
-        return next(datasets.read_records(connection, dataset, [graph_id]))
-
-
-def host_of(database: Database, dataset: DatasetRow, graph: Any) -> tuple[Graph, Sequence[Any]]:
-    """A graph to look for matches in, labelled as the dataset is, and the user's vertex ids."""
-    if isinstance(graph, str | Integral):
-        host = find_record(database, dataset, graph).graph  # type: ignore[arg-type]
-        return host, host.vertex_ids or [str(v) for v in range(len(host.vertex_labels))]
-    if not hasattr(graph, "adj"):
-        raise OptionError(
-            f"Cannot look for matches in a {type(graph).__name__}. Give a graph's name or id, or "
-            "a NetworkX graph. For an RDKit molecule, use `smarts`."
-        )
-    from graphstore.analysis.new_graphs import Labelling
-
-    labelling = Labelling(dataset.kind, ReadOptions(**dataset.options))
-    (record,) = labelling.read([graph], ReadOptions(), jobs=1)
-    assert isinstance(record, Record)  # only molecules are skipped
-    return record.graph, list(graph)
-
-
-def require_stored(connection: Connection, dataset: DatasetRow) -> None:
-    """A deleted dataset's name, graph ids and pattern ids may go to a later one. Its id never."""
-    if all(stored.id != dataset.id for stored in datasets.all_datasets(connection)):
-        raise NotFoundError(f"Dataset {dataset.name!r} has been deleted.")
 
 
 def patterns_of(

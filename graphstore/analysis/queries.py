@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphstore.analysis.options import check_count
-from graphstore.analysis.patterns import Pattern, patterns_of, require_stored
-from graphstore.analysis.patterns import find_record as find_record
+from graphstore.analysis.patterns import Pattern, patterns_of
 from graphstore.analysis.records import Assignment, Cluster, Iteration, from_row
 from graphstore.errors import NotFoundError, OptionError
 from graphstore.graphs.graph import Record
@@ -32,7 +31,7 @@ def find_run(database: Database, name: str | None, dataset: str | None = None) -
 
 def current_dataset(database: Database, dataset: DatasetRow) -> DatasetRow:
     with database.reading() as connection:
-        require_stored(connection, dataset)
+        datasets.require_stored(connection, dataset)
     return dataset
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from graphstore.analysis import queries
 from graphstore.analysis.describe.cores import stored_cores
-from graphstore.analysis.patterns import host_of
+from graphstore.analysis.one_graph import host_of
 from graphstore.analysis.records import Attached
 from graphstore.graphs import core
 from graphstore.graphs.graph import Record

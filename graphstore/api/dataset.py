@@ -7,6 +7,7 @@ from graphstore.analysis import driving, queries
 from graphstore.analysis.fit import request
 from graphstore.analysis.fit.options import FitOptions
 from graphstore.analysis.mine_options import MineOptions
+from graphstore.analysis.one_graph import find_record
 from graphstore.analysis.records import from_row
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.train.options import TrainOptions
@@ -76,7 +77,7 @@ class Dataset:
 
     def graph(self, graph: str | int) -> "nx.Graph":
         """One graph, by name or id, with its labels in the attribute "label"."""
-        return _as_networkx(queries.find_record(self._database, self._found, graph))
+        return _as_networkx(find_record(self._database, self._found, graph))
 
     def graphs(self) -> Iterator["nx.Graph"]:
         """Every graph, in the order of `graph_ids`."""

@@ -1,6 +1,7 @@
 """The drawings in the browser's table cells, found by the ids that a row gives."""
 
 from graphstore.analysis import queries
+from graphstore.analysis.one_graph import find_record
 from graphstore.drawing.pictures import draw_graph, draw_match
 from graphstore.errors import NotFoundError
 from graphstore.graphs.matching import matches
@@ -10,7 +11,7 @@ from graphstore.storage.database import Database
 
 
 def pattern(database: Database, pattern_id: int) -> str:
-    return queries.find_pattern(database, pattern_id)._repr_svg_()
+    return queries.find_pattern(database, pattern_id).to_svg()
 
 
 def graph(database: Database, graph_id: int, pattern_id: int) -> str:
@@ -19,7 +20,7 @@ def graph(database: Database, graph_id: int, pattern_id: int) -> str:
         owners = [one for one in datasets.all_datasets(connection) if graph_id in one.graph_ids]
     if not owners:
         raise NotFoundError(f"There is no graph {graph_id}.")
-    record = queries.find_record(database, owners[0], graph_id)
+    record = find_record(database, owners[0], graph_id)
     if pattern_id:
         marked = queries.find_pattern(database, pattern_id)._graph
         if match := next(matches(marked, record.graph), None):

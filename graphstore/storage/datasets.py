@@ -67,6 +67,12 @@ def find_dataset(connection: Connection, name: str | None) -> DatasetRow:
     raise NotFoundError(f"{problem}. Give --dataset, one of: {names}.")
 
 
+def require_stored(connection: Connection, dataset: DatasetRow) -> None:
+    """A deleted dataset's name, graph ids and pattern ids may go to a later one. Its id never."""
+    if all(stored.id != dataset.id for stored in all_datasets(connection)):
+        raise NotFoundError(f"Dataset {dataset.name!r} has been deleted.")
+
+
 def read_labels(connection: Connection, dataset: DatasetRow) -> tuple[Labels, Labels]:
     """The vertex labels and the edge labels."""
 
