@@ -3,7 +3,7 @@
 from graphstore.analysis.explaining import Explanation, Reason
 from graphstore.drawing.panels import panels
 from graphstore.drawing.pictures import draw_match, draw_pattern, host_in
-from graphstore.drawing.svg import shortened
+from graphstore.graphs.text import shortened
 
 _SIZE = (300, 200)
 _TEXT_LENGTH = 120

@@ -12,7 +12,8 @@ from graphstore.analysis.records import as_row
 from graphstore.cli import common
 from graphstore.cli.output import Format, note, show_rows, show_summary
 from graphstore.formats.options import INPUT_FORMATS, ReadOptions
-from graphstore.graphs.notation import printable, written_order
+from graphstore.graphs.notation import written_order
+from graphstore.graphs.text import printable
 
 if TYPE_CHECKING:
     from graphstore.analysis.explaining import Explanation, Reason

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from graphstore.cli import layout
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 
 Row = Mapping[str, Any]
 

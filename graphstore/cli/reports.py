@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from graphstore.cli import common
 from graphstore.cli.output import csv_cell, note
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 
 commands = Typer()
 

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from graphstore.cli.output import Format, show_hanging, show_rows, show_summary
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 
 if TYPE_CHECKING:
     from graphstore.analysis.patterns import Pattern

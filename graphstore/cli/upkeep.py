@@ -10,7 +10,7 @@ from typer import Abort, Argument, Option, Typer, confirm
 from graphstore.cli import common
 from graphstore.cli.output import Format, show_summary
 from graphstore.errors import OptionError, StoreError
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 
 commands = Typer()
 

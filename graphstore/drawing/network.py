@@ -11,8 +11,9 @@ import numpy as np
 
 from graphstore.drawing.highlight import Highlight
 from graphstore.drawing.layout import graph_layout
-from graphstore.drawing.svg import ACCENT, GLOW, INK, MUTED, Canvas, shortened, text_width
+from graphstore.drawing.svg import ACCENT, GLOW, INK, MUTED, Canvas, text_width
 from graphstore.graphs.graph import Graph
+from graphstore.graphs.text import shortened
 
 Item = TypeVar("Item")
 

@@ -7,7 +7,7 @@ from math import ceil
 
 from graphstore.drawing.svg import FONT_FAMILY, INK, MUTED, Size, text_width, xml_text
 from graphstore.errors import OptionError
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 
 # In pixels.
 _PAGE_WIDTH = 1000

@@ -10,12 +10,13 @@ from graphstore.drawing.layout import excerpt
 from graphstore.drawing.molecules import molecule_formula
 from graphstore.drawing.network import paint_network
 from graphstore.drawing.rna import STRUCTURE_WIDTH, named_stems, paint_structure, stem_colours
-from graphstore.drawing.svg import Canvas, Size, shortened
+from graphstore.drawing.svg import Canvas, Size
 from graphstore.errors import OptionError
 from graphstore.graphs.graph import Graph, Kind, Record
 from graphstore.graphs.matching import matches
 from graphstore.graphs.notation import pattern_text
 from graphstore.graphs.rna import pairs_of, stems_of
+from graphstore.graphs.text import shortened
 
 # The longest that an edge of length 1 gets, in pixels, so that small graphs do not fill the frame.
 _MAX_SCALE = {"molecule": 30, "rna": 38, "graph": 38}

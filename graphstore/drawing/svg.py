@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from rich.cells import cell_len
 
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 
 Size = tuple[int, int]
 
@@ -129,11 +129,6 @@ def text_width(text: str, size: float) -> float:
     """An estimate for printable text in a sans-serif font."""
     wide = sum(map(str.isupper, text)) + sum(map(text.count, "MWmw"))
     return (0.56 * cell_len(text) + 0.18 * wide) * size
-
-
-def shortened(text: str, length: int) -> str:
-    text = printable(text[: length + 1])
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def direction(vector: complex) -> complex:

@@ -8,6 +8,7 @@ from itertools import count
 from graphstore.errors import OptionError
 from graphstore.graphs.chemistry import BOND_SYMBOLS, Atom, parse_rich_atom_label
 from graphstore.graphs.graph import Graph, Kind
+from graphstore.graphs.text import printable
 from graphstore.graphs.traversal import (
     Neighbours,
     components_of,
@@ -81,11 +82,6 @@ def atom_of(label: str, rich: bool) -> Atom:
 
 def aromatic_atoms(molecule: Graph) -> set[int]:
     return {end for *ends, bond in molecule.edges if bond == "aromatic" for end in ends}
-
-
-def printable(text: str) -> str:
-    """The text with control characters, which terminals obey and XML forbids, spelled out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def _atom_smarts(atom: Atom, rich: bool) -> str:

@@ -20,7 +20,7 @@ from markupsafe import Markup
 
 from graphstore.analysis.sql import add_functions
 from graphstore.errors import GraphstoreError
-from graphstore.graphs.notation import printable
+from graphstore.graphs.text import printable
 from graphstore.report import cell_drawings
 from graphstore.report.markup import TEMPLATES
 from graphstore.storage import browsing

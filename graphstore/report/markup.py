@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from graphstore.drawing.svg import shortened
+from graphstore.graphs.text import shortened
 
 TEMPLATES = Path(__file__).parent / "templates"
 _LONGEST_TEXT = 2000
