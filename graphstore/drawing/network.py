@@ -1,6 +1,5 @@
 """Any labelled graph: a coloured disc or capsule for each vertex, a line for each edge."""
 
-import colorsys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,7 +10,7 @@ import numpy as np
 
 from graphstore.drawing.highlight import Highlight
 from graphstore.drawing.layout import graph_layout
-from graphstore.drawing.svg import ACCENT, GLOW, INK, MUTED, Canvas, text_width
+from graphstore.drawing.svg import ACCENT, GLOW, INK, MUTED, Canvas, spread_colour, text_width
 from graphstore.graphs.graph import Graph
 from graphstore.graphs.text import shortened
 
@@ -128,11 +127,9 @@ def _edge_colour(label: str) -> str:
 
 
 def _colour(label: str, lightness: float, saturation: float) -> str:
-    # Labels are often 0, 1, 2...; steps of the golden angle keep those far apart in hue.
     small_number = label.isascii() and label.isdigit() and len(label) < 4
     step = int(label) if small_number else zlib.crc32(label.encode(errors="replace"))
-    channels = colorsys.hls_to_rgb((0.58 + step * 0.381966) % 1, lightness, saturation)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+    return spread_colour(step, 0.58, lightness, saturation)
 
 
 def _by_colour(colours: Iterable[str], items: Iterable[Item]) -> Iterable[tuple[str, list[Item]]]:

@@ -4,6 +4,7 @@ A page holds a thousand of these drawings, so numbers are whole, shapes of one s
 path, and there are no ids, classes or style sheets to clash with the page or each other.
 """
 
+import colorsys
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import pairwise
@@ -129,6 +130,12 @@ def text_width(text: str, size: float) -> float:
     """An estimate for printable text in a sans-serif font."""
     wide = sum(map(str.isupper, text)) + sum(map(text.count, "MWmw"))
     return (0.56 * cell_len(text) + 0.18 * wide) * size
+
+
+def spread_colour(step: int, first_hue: float, lightness: float, saturation: float) -> str:
+    """Steps of the golden angle keep 0, 1, 2... far apart in hue."""
+    channels = colorsys.hls_to_rgb((first_hue + step * 0.381966) % 1, lightness, saturation)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def direction(vector: complex) -> complex:

@@ -1,6 +1,5 @@
 """A dataset's graphs divided by cluster or by class, and the colours that stand for the parts."""
 
-import colorsys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from graphstore.analysis.records import Cluster
+from graphstore.drawing.svg import spread_colour
 
 # Each is dark enough for white text.
 _PALETTE = (
@@ -42,8 +42,7 @@ class Groups:
 def colour_of(number: int) -> str:
     if number < len(_PALETTE):
         return _PALETTE[number]
-    channels = colorsys.hls_to_rgb(number * 0.381966 % 1, 0.32 + 0.05 * (number % 3), 0.5)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+    return spread_colour(number, 0, 0.32 + 0.05 * (number % 3), 0.5)
 
 
 def by_cluster(clusters: Sequence[Cluster], members: np.ndarray) -> Groups:
