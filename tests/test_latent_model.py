@@ -105,10 +105,10 @@ def test_uniform_memberships_are_a_fixed_point():
 def test_classes_without_rows_are_never_predicted(kind):
     X, _, _ = sample(5)
     y = np.where(X[:, 0] > 0.5, 1, 3)
-    problem = supervised_problem(X, y, classes=5)
+    problem = supervised_problem(X, y)
     start = supervised_start(X, y, 2, np.random.default_rng(0), kind=kind)
     probabilities = class_probabilities(X, run_em(problem, first_state(problem, start), 50, 0))
-    assert probabilities[:, [0, 2, 4]].max() < 1e-9
+    assert probabilities[:, [0, 2]].max() < 1e-9
     assert np.mean(probabilities.argmax(axis=1) == y) > 0.9
 
 
@@ -127,12 +127,11 @@ def test_latent_classes_are_shared_evenly(sizes, count, shares):
         ([0, 1, -1], "class is missing"),
         ([0, 1, np.nan], "class is missing"),
         ([0, 1], "3 rows need one class each"),
-        ([0, 1, 2], "out of range"),
     ],
 )
 def test_unusable_labels_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
-        supervised_problem(np.eye(3), np.array(labels), classes=2)
+        supervised_problem(np.eye(3), np.array(labels))
 
 
 def test_the_penalty_must_be_positive():

@@ -14,7 +14,6 @@ from graphstore.models.latent.projection import (
 )
 from graphstore.models.latent.solvers import (
     Solution,
-    Stopping,
     descent,
     joint_objective,
     project_jointly,
@@ -140,7 +139,7 @@ def test_the_armijo_sequence_never_rises(objective, project, shape):
     for _ in range(5):
         # Mostly convex, so that a doubled step overshoots.
         quadratic = (symmetric(rng, 30) + 10 * np.eye(30)).__matmul__
-        path = descent(partial(objective, quadratic), project, rng.random(shape), Stopping())
+        path = descent(partial(objective, quadratic), project, rng.random(shape))
         values = [value for _, value in path]
         assert len(values) > 5
         assert all(later < earlier for earlier, later in pairwise(values))

@@ -65,7 +65,7 @@ def _rows(
     run_labels: np.ndarray,
 ) -> list[Row]:
     check_count("seed", seed, least=0)
-    methods = _chosen(task.material.dataset, names)
+    methods = _chosen(task.material.dataset, names or ())
     rows = [_BLANK | {"method": m.name, "skipped": m.obstacle(task)} for m in methods]
     for done, (method, row) in enumerate(zip(methods, rows, strict=True)):
         if row["skipped"] is None:
@@ -76,20 +76,19 @@ def _rows(
     return rows
 
 
-def _chosen(dataset: DatasetRow, names: Sequence[str] | None) -> list[Method]:
+def _chosen(dataset: DatasetRow, names: Sequence[str]) -> list[Method]:
     methods = methods_for(dataset.kind)
-    wanted = [names] if isinstance(names, str) else names or []
 
     def is_called(method: Method, name: str) -> bool:
         return set(name.strip().lower().split("-")) <= set(method.name.split("-"))
 
-    for name in wanted:
+    for name in names:
         if not any(is_called(method, name) for method in methods):
             raise OptionError(
                 f"There is no method {name!r} for dataset {dataset.name!r}. "
                 f"Choose among {', '.join(method.name for method in methods)}."
             )
-    return [m for m in methods if not wanted or any(is_called(m, name) for name in wanted)]
+    return [m for m in methods if not names or any(is_called(m, name) for name in names)]
 
 
 def _best_setting(

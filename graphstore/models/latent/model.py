@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from graphstore.errors import InputError
 from graphstore.models.latent.features import Centred, Features, as_matrix
 from graphstore.models.latent.labels import check_labels, one_hot
 from graphstore.models.latent.options import check_positive
@@ -48,20 +47,13 @@ class State:
 
 
 def supervised_problem(
-    features: Features,
-    labels: np.ndarray,
-    *,
-    classes: int | None = None,
-    penalty: float = DEFAULT_PENALTY,
+    features: Features, labels: np.ndarray, *, penalty: float = DEFAULT_PENALTY
 ) -> Problem:
-    """Labels are numbers below `classes`. A class without rows gets a probability near 0."""
+    """Labels are numbers from 0. A class without rows gets a probability near 0."""
     check_positive("The penalty", penalty)
     centred = Centred(features)
     labels = check_labels(labels, centred.rows)
-    needed = int(labels.max()) + 1
-    if classes is not None and classes < needed:
-        raise InputError(f"Class number {needed - 1} is out of range for {classes} classes.")
-    return Problem(centred, labels, classes or needed, penalty)
+    return Problem(centred, labels, int(labels.max()) + 1, penalty)
 
 
 def clustering_problem(features: Centred, penalty: float) -> Problem:

@@ -21,18 +21,8 @@ Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]  # the value and it
 
 SUFFICIENT_DECREASE = 1e-4
 MAX_HALVINGS = 50
-
-
-@dataclass(frozen=True)
-class Stopping:
-    """Stop on a relative gain under `tolerance`, but not before the step has had time to grow."""
-
-    min_iterations: int = 11
-    max_iterations: int = 100
-    tolerance: float = 1e-5
-
-
-DEFAULT_STOPPING = Stopping()
+# Stop on a relative gain under the tolerance, but not before the step has had time to grow.
+MIN_ITERATIONS, MAX_ITERATIONS, TOLERANCE = 11, 100, 1e-5
 
 
 @dataclass(frozen=True)
@@ -54,13 +44,13 @@ class Solution:
 
 
 def descent(
-    objective: Objective, project: Operator, start: np.ndarray, stopping: Stopping
+    objective: Objective, project: Operator, start: np.ndarray
 ) -> Iterator[tuple[np.ndarray, float]]:
     """The points of a projected gradient descent with Armijo backtracking, and their values."""
     point, step = project(start), 1.0
     value, gradient = objective(point)
     yield point, value
-    for iteration in range(1, stopping.max_iterations + 1):
+    for iteration in range(1, MAX_ITERATIONS + 1):
         for _ in range(MAX_HALVINGS):
             trial = project(point - step * gradient)
             promised = np.vdot(gradient, point - trial)
@@ -75,14 +65,14 @@ def descent(
         gain = value - trial_value
         point, value, gradient, step = trial, trial_value, trial_gradient, 2 * step
         yield point, value
-        if iteration >= stopping.min_iterations and gain < stopping.tolerance * abs(value):
+        if iteration >= MIN_ITERATIONS and gain < TOLERANCE * abs(value):
             return
 
 
 def _descend(
-    objective: Objective, project: Operator, start: np.ndarray, stopping: Stopping
+    objective: Objective, project: Operator, start: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    for latest in descent(objective, project, start, stopping):
+    for latest in descent(objective, project, start):
         end = latest
     return end
 
@@ -93,12 +83,10 @@ def quadratic_objective(quadratic: Operator, block: np.ndarray) -> tuple[float, 
     return float(np.vdot(block, product)) / 2, product
 
 
-def solve_independent(
-    quadratic: Operator, starts: Iterable[np.ndarray], stopping: Stopping = DEFAULT_STOPPING
-) -> Solution:
+def solve_independent(quadratic: Operator, starts: Iterable[np.ndarray]) -> Solution:
     """One descent on the simplices from each N x K start."""
     objective = partial(quadratic_objective, quadratic)
-    ends = [_descend(objective, project_on_simplices, start, stopping) for start in starts]
+    ends = [_descend(objective, project_on_simplices, start) for start in starts]
     blocks, values = zip(*ends, strict=True)
     return Solution(list(blocks), np.ones(len(blocks)), np.array(values))
 
@@ -131,12 +119,10 @@ def project_jointly(blocks: np.ndarray) -> np.ndarray:
     return projected
 
 
-def solve_joint(
-    quadratic: Operator, starts: Iterable[np.ndarray], stopping: Stopping = DEFAULT_STOPPING
-) -> Solution:
+def solve_joint(quadratic: Operator, starts: Iterable[np.ndarray]) -> Solution:
     """The general case of the relaxation: the starts are the R blocks of U, in the cone."""
     objective = partial(joint_objective, quadratic)
-    lifted, _ = _descend(objective, project_jointly, np.stack(list(starts)), stopping)
+    lifted, _ = _descend(objective, project_jointly, np.stack(list(starts)))
     weights = lifted[:, 0].sum(axis=1)
     alive = np.flatnonzero(weights > 0)
     blocks = [lifted[r] / lifted[r].sum(axis=1, keepdims=True) for r in alive]
@@ -150,8 +136,6 @@ def simple_objective(quadratic: Operator, factor: np.ndarray) -> tuple[float, np
     return value, product - np.einsum("nr,nr->n", product, factor)[:, None] * factor
 
 
-def solve_simple(
-    quadratic: Operator, start: np.ndarray, stopping: Stopping = DEFAULT_STOPPING
-) -> np.ndarray:
+def solve_simple(quadratic: Operator, start: np.ndarray) -> np.ndarray:
     """The simple case, for a Q that treats all columns alike: V >= 0, N x R, with unit rows."""
-    return _descend(partial(simple_objective, quadratic), project_on_spheres, start, stopping)[0]
+    return _descend(partial(simple_objective, quadratic), project_on_spheres, start)[0]
