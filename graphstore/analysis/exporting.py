@@ -14,7 +14,7 @@ from graphstore.analysis.materializing import graph_ids_of
 from graphstore.analysis.options import check_choice, check_count
 from graphstore.errors import OptionError
 from graphstore.formats import writing
-from graphstore.formats.options import OUTPUT_FORMATS
+from graphstore.formats.options import OUTPUT_FORMATS, FilePath
 from graphstore.graphs.code import code_graph
 from graphstore.graphs.graph import Record
 from graphstore.graphs.notation import pattern_text, smarts
@@ -74,7 +74,7 @@ class Exported:
 
 def target_for(
     database: Database,
-    path: str | os.PathLike[str],
+    path: FilePath,
     what: str | None = None,
     output_format: str | None = None,
 ) -> Target:

@@ -1,9 +1,8 @@
 """Arguments that Python lets a user give in more than one way."""
 
-import os
 from collections.abc import Iterable, Mapping
 from operator import index
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from graphstore.storage.database import Database
 if TYPE_CHECKING:
     from graphstore.api.dataset import Dataset
     from graphstore.api.run import Run
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 
 def as_list(values: Any) -> list[Any]:

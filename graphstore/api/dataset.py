@@ -11,9 +11,10 @@ from graphstore.analysis.one_graph import find_record
 from graphstore.analysis.records import from_row
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.train.options import TrainOptions
-from graphstore.api.arguments import FilePath, as_list, is_same_store, name_in
+from graphstore.api.arguments import as_list, is_same_store, name_in
 from graphstore.api.records import Annotation, DatasetSummary, SkippedRow
 from graphstore.api.run import Run
+from graphstore.formats.options import FilePath
 from graphstore.graphs.graph import Record
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow

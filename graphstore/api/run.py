@@ -10,7 +10,7 @@ from graphstore.analysis import driving, queries
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.records import Assignment, Cluster, Iteration, from_row
 from graphstore.analysis.resources import Resources
-from graphstore.api.arguments import FilePath, as_list, is_same_store, name_in
+from graphstore.api.arguments import as_list, is_same_store, name_in
 from graphstore.api.core import Core
 from graphstore.api.records import (
     ClusterMatch,
@@ -21,7 +21,7 @@ from graphstore.api.records import (
     MethodScore,
     Move,
 )
-from graphstore.formats.options import ReadOptions
+from graphstore.formats.options import FilePath, ReadOptions
 from graphstore.storage.database import Database
 from graphstore.storage.locks import live_status
 from graphstore.storage.runs import RunRow

@@ -9,10 +9,10 @@ from graphstore.analysis.materializing import DEFAULT_MAX_ROWS, materialize_patt
 from graphstore.analysis.options import check_name
 from graphstore.analysis.patterns import Pattern
 from graphstore.analysis.resources import Resources
-from graphstore.api.arguments import FilePath, as_list, bindable, name_in, pattern_id_in
+from graphstore.api.arguments import as_list, bindable, name_in, pattern_id_in
 from graphstore.api.dataset import Dataset
 from graphstore.api.run import Run
-from graphstore.formats.options import ReadOptions
+from graphstore.formats.options import FilePath, ReadOptions
 from graphstore.storage.database import Database
 
 if TYPE_CHECKING:

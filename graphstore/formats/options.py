@@ -1,9 +1,12 @@
 """How to read an input. Light to import, so that `--help` can list the choices."""
 
 import codecs
+import os
 from dataclasses import dataclass
 
 from graphstore.errors import OptionError
+
+FilePath = str | os.PathLike[str]
 
 INPUT_FORMATS = (
     "gspan",

@@ -1,6 +1,5 @@
 """A run as one HTML file that needs nothing else, and as a fragment for notebooks."""
 
-import os
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from graphstore.analysis import exporting, queries
 from graphstore.analysis.patterns import Pattern, patterns_of
 from graphstore.errors import OptionError
+from graphstore.formats.options import FilePath
 from graphstore.report import charts, graph_map, grids, settings
 from graphstore.report.cards import cards_of
 from graphstore.report.markup import render
@@ -27,9 +27,7 @@ _IN_A_NOTEBOOK = 12
 _NOUNS = {"molecule": "molecule", "rna": "RNA structure", "graph": "graph"}
 
 
-def write_report(
-    database: Database, run: RunRow, path: str | os.PathLike[str] | None = None
-) -> Path:
+def write_report(database: Database, run: RunRow, path: FilePath | None = None) -> Path:
     """Write the whole file or none, by default beside the store. No store is ever replaced."""
     source = Source(database, run)
     path = _beside_the_store(database) if path is None else Path(path)

@@ -9,8 +9,8 @@ from graphstore.analysis.options import check_name
 from graphstore.analysis.queries import require_clusters
 from graphstore.analysis.study.columns import CLASS
 from graphstore.analysis.study.named_rows import NamedRows, read_named_rows
-from graphstore.analysis.study.named_tables import Path
 from graphstore.errors import InputError, OptionError
+from graphstore.formats.options import FilePath
 from graphstore.graphs.graph import Value
 from graphstore.storage import columns, datasets, listings, runs
 from graphstore.storage.database import Database
@@ -25,7 +25,7 @@ Changes = dict[int, tuple[Value | None, Value]]  # the old and the new value, by
 def annotate_graphs(
     database: Database,
     dataset: DatasetRow,
-    path: Path,
+    path: FilePath,
     *,
     name_column: str | None = None,
     encoding: str = "utf-8",

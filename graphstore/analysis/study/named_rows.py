@@ -12,14 +12,13 @@ from graphstore.analysis.study.columns import is_class_column
 from graphstore.analysis.study.named_tables import (
     ID_COLUMN,
     NAME_COLUMNS,
-    Path,
     keyed_rows,
     open_table,
 )
 from graphstore.analysis.study.names import Names
 from graphstore.errors import GraphstoreWarning, InputError
 from graphstore.formats.context import Context, as_value, first_match, quoted
-from graphstore.formats.options import ReadOptions
+from graphstore.formats.options import FilePath, ReadOptions
 from graphstore.formats.tables import Table
 from graphstore.graphs.graph import Value
 from graphstore.storage.database import Database
@@ -41,7 +40,7 @@ class NamedRows:
 
 
 def known_classes(
-    database: Database, dataset: DatasetRow, source: Path | Mapping[Any, Any]
+    database: Database, dataset: DatasetRow, source: FilePath | Mapping[Any, Any]
 ) -> dict[int, str]:
     """The class of each graph that has one, by rising graph id.
 
@@ -65,7 +64,7 @@ def known_classes(
 
 
 def read_named_rows(
-    database: Database, dataset: DatasetRow, path: Path, name_column: str | None, encoding: str
+    database: Database, dataset: DatasetRow, path: FilePath, name_column: str | None, encoding: str
 ) -> NamedRows:
     """A CSV with a header. Numbers become numbers, as in an import."""
     names, context = Names(database, dataset), Context(ReadOptions())

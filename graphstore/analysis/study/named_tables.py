@@ -12,10 +12,9 @@ from graphstore.errors import InputError
 from graphstore.formats import tables
 from graphstore.formats.context import as_value, choices_among, find_column, first_match
 from graphstore.formats.files import InputFile, find_files
-from graphstore.formats.options import ReadOptions
+from graphstore.formats.options import FilePath, ReadOptions
 from graphstore.formats.tables import Table
 
-Path = str | os.PathLike[str]
 NamedRow = tuple[str, dict[str, str]]
 
 ID_COLUMN = "graph_id"  # as the listings and views call it
@@ -27,7 +26,7 @@ NAME_COLUMNS = (
 
 
 @contextmanager
-def open_table(path: Path, names: Names, wanted: str | None, encoding: str) -> Iterator[Table]:
+def open_table(path: FilePath, names: Names, wanted: str | None, encoding: str) -> Iterator[Table]:
     """`wanted` is the column of names, if the user gave it. Without a header, its line is 0."""
     with ExitStack() as archives:
         files = find_files(os.fspath(path), ReadOptions(encoding=encoding).encoding, archives)

@@ -1,11 +1,11 @@
 """Backups, and upgrades, which begin with one."""
 
-import os
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 from graphstore.errors import StoreError
+from graphstore.formats.options import FilePath
 from graphstore.storage import versions
 from graphstore.storage.copying import copy_store, is_taken
 from graphstore.storage.database import Database
@@ -13,14 +13,14 @@ from graphstore.storage.failures import explained
 from graphstore.storage.upgrading import migrate_whole
 
 
-def backup_store(database: Database, path: str | os.PathLike[str]) -> Path:
+def backup_store(database: Database, path: FilePath) -> Path:
     """Copy the store as it stands to a new file, while others go on writing."""
     with database.reading() as connection:
         copy_store(connection, Path(path))
     return Path(path)
 
 
-def upgrade_store(path: str | os.PathLike[str]) -> Path | None:
+def upgrade_store(path: FilePath) -> Path | None:
     """Bring a store to the current format, or leave it as it was.
 
     Returns the backup, or None if the format was current.
