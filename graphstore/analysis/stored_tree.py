@@ -15,7 +15,8 @@ from graphstore.mining.pieces import damaged_tree, join_pieces
 from graphstore.mining.records import LABEL_MASK, NEVER, ROOT, Pieces
 from graphstore.mining.shard import Shards
 from graphstore.mining.tree import Tree, extension_keys, labels_of
-from graphstore.storage import datasets, nodes
+from graphstore.storage import datasets, nodes, tables
+from graphstore.storage.bulk import last_id
 from graphstore.storage.database import Database
 from graphstore.storage.datasets import DatasetRow
 
@@ -152,7 +153,7 @@ class StoredTree:
     def _adopt(self, connection: Connection) -> None:
         """Take in the nodes that other processes have stored since this one last looked."""
         rows = nodes.read_nodes(connection, self.dataset, self.miner.floor, self._last_seen_id)
-        self._last_seen_id = nodes.last_id(connection)
+        self._last_seen_id = last_id(connection, tables.nodes)
         if not len(rows["id"]):
             return
         adopted = add_stored_nodes(self.miner.tree, rows)

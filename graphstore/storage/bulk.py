@@ -42,6 +42,12 @@ def insert_columns(
         connection.exec_driver_sql(statement(len(last) // width), last)
 
 
+def last_id(connection: Connection, table: Table) -> int:
+    """The largest that the table has ever had: no id is given twice, since users keep them."""
+    query = "SELECT seq FROM sqlite_sequence WHERE name = ?"
+    return connection.exec_driver_sql(query, (table.name,)).scalar() or 0
+
+
 def select_columns(
     connection: Connection, query: str, parameters: tuple[Any, ...], dtype: Any = np.int64
 ) -> dict[str, np.ndarray]:

@@ -7,13 +7,13 @@ from itertools import count, repeat
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, insert, update
 
 from graphstore.errors import LimitError, OptionError
 from graphstore.graphs.graph import Record, Skipped
 from graphstore.graphs.packed import RANGE_SIZE, PackedGraphs, pack
 from graphstore.storage import tables
-from graphstore.storage.bulk import insert_columns, now
+from graphstore.storage.bulk import insert_columns, last_id, now
 from graphstore.storage.datasets import (
     DatasetRow,
     all_datasets,
@@ -81,7 +81,7 @@ class DatasetWriter:
                 f"The store already has a dataset {name!r}. Give another name with {name_flag}."
             )
         self._connection, self._name = connection, name
-        self._first_id = (connection.scalar(select(func.max(tables.graphs.c.id))) or 0) + 1
+        self._first_id = last_id(connection, tables.graphs) + 1
         self._totals = {"graphs": 0, "vertices": 0, "edges": 0}
         row = {"name": name, "kind": "", "options": "{}", "created_at": now()}
         row |= {"extends": extends.name} if extends else {}

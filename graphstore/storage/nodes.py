@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from graphstore.errors import NotFoundError, StoreError
 from graphstore.graphs.code import CodeStep
@@ -14,10 +14,6 @@ from graphstore.storage.datasets import DatasetRow, read_labels
 
 NO_FLOOR = 0  # the floor of a node whose children were never looked for
 NO_PARENT = 0
-
-
-def last_id(connection: Connection) -> int:
-    return connection.scalar(select(func.max(tables.nodes.c.id))) or 0
 
 
 def read_nodes(

@@ -37,7 +37,7 @@ CREATE TABLE labels (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE graphs (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     {_OF_DATASET},
     name TEXT NOT NULL,
     class TEXT,
@@ -87,7 +87,7 @@ CREATE TABLE graph_ranges (
 ) STRICT;
 
 CREATE TABLE nodes (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     {_OF_DATASET},
     parent_id INTEGER REFERENCES nodes, -- NULL for a single vertex
     source INTEGER NOT NULL,
