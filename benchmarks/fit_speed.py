@@ -14,6 +14,7 @@ from collections.abc import Callable
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 from mining_speed import GRAPHSTORE, Timing, timed
 from real_sets import parser_for, print_table
@@ -140,9 +141,12 @@ def _step_seconds(run: graphstore.Run, empty: graphstore.Dataset) -> tuple[float
             evidence.hold(posteriors)
             return seconds_of(lambda: mixture.em_step(evidence, options.lambda_, True))
 
-        mining, searching = step(), step()
+        def usual_step(voters=None) -> float:
+            return median(step(voters) for _ in range(5))
+
+        mining, searching = step(), usual_step()
         nodes = features_of(tree.miner, options, np.arange(len(empty))).patterns
-        return mining, searching, step((nodes, np.ones(len(nodes))))
+        return mining, searching, usual_step((nodes, np.ones(len(nodes))))
 
 
 def growth(data: Path, folder: Path) -> None:

@@ -94,6 +94,7 @@ class StoredTree:
         with database.reading() as connection:
             self._adopt(connection)
             self.miner.pointers.store -= nodes.pointer_bytes(connection, dataset)
+        self._saved_nodes = len(self.miner.tree)
 
     def ids_of(self, patterns: np.ndarray) -> np.ndarray:
         """The ids of nodes that have been saved."""
@@ -124,6 +125,9 @@ class StoredTree:
 
     def save(self, connection: Connection) -> None:
         """Write all that is new, in the caller's write transaction."""
+        self._saved_at = time.monotonic()
+        if not self._unsaved and self._saved_nodes == len(self.miner.tree):
+            return
         self._adopt(connection)
         records = self.miner.tree.nodes
         widened = np.flatnonzero(records["changed"] & (records["id"] != 0))
@@ -134,7 +138,7 @@ class StoredTree:
         self._insert(connection, np.flatnonzero(records["id"] == 0)[ROOT + 1 :])
         for built, occurrences, pointers in self._unsaved:
             nodes.insert_arrays(connection, records["id"][built].tolist(), occurrences, pointers)
-        self._unsaved, self._unsaved_bytes, self._saved_at = [], 0, time.monotonic()
+        self._unsaved, self._unsaved_bytes, self._saved_nodes = [], 0, len(records)
 
     def _insert(self, connection: Connection, new: np.ndarray) -> None:
         records = self.miner.tree.nodes

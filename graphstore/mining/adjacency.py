@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstore.graphs.packed import PackedGraphs
-from graphstore.mining.compiled import helper, kernel
+from graphstore.kernels.compiled import helper, kernel
 from graphstore.mining.records import LABEL_BITS
 
 # A signature sorts a vertex's slots into buckets by kind. Each bucket has four bits of a word,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from graphstore.kernels.compiled import ZERO, helper
+from graphstore.kernels.lanes import unchecked
 from graphstore.mining.adjacency import Adjacency
-from graphstore.mining.compiled import ZERO, helper
 from graphstore.mining.hits import Hits, list_hits, probe_for, want_new_vertex, want_no_old_vertex
-from graphstore.mining.lanes import unchecked
 from graphstore.mining.pointers import LONGEST_POINTER, write_pointers
 from graphstore.mining.records import KEEP_POINTERS, NEEDS_BYTES, NEEDS_ROWS
 from graphstore.mining.rows import NO_KIND, Stack, extend_row, has_room, start_of

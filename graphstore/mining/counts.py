@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphstore.mining.compiled import kernel
+from graphstore.kernels.compiled import kernel
 from graphstore.mining.records import COUNT
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphstore.kernels.compiled import ZERO, helper
+from graphstore.kernels.lanes import VECTOR_LANES, unchecked
 from graphstore.mining.adjacency import BUCKETS, Adjacency, bucket_of, with_slot
-from graphstore.mining.compiled import ZERO, helper
-from graphstore.mining.lanes import VECTOR_LANES, unchecked
 from graphstore.mining.rows import NO_KIND, Stack, position_of
 
 _EXACT_BITS = 0x7777_7777_7777_7777  # a bucket's last bit stands for any number from 4 up

@@ -103,9 +103,10 @@ class Miner:
 
     def load(self, nodes: np.ndarray) -> None:
         """See that the shards hold the occurrences of these nodes, whose ancestors are built."""
-        for _ in self.expand(nodes, _ONLY_BUILD):
+        missing = nodes[~self.tree.nodes["loaded"][nodes]]
+        for _ in self.expand(missing, _ONLY_BUILD):
             pass
-        self._fetch(nodes)
+        self._fetch(missing)
 
     def hold(self, name: str, values: np.ndarray) -> None:
         """Give the shards a matrix of integers with a row for each graph."""

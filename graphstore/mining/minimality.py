@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphstore.mining.compiled import helper, kernel
+from graphstore.kernels.compiled import helper, kernel
 from graphstore.mining.records import (
     FIRST_FORWARD_PLACE,
     KIND_MASK,

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from graphstore.errors import StoreError
-from graphstore.mining.compiled import kernel
+from graphstore.kernels.compiled import kernel
 from graphstore.mining.records import PIECE, Pieces
 from graphstore.mining.varint import read_varint, write_varint
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from graphstore.kernels.compiled import helper
+from graphstore.kernels.lanes import unchecked
 from graphstore.mining.adjacency import Adjacency
-from graphstore.mining.compiled import helper
 from graphstore.mining.hits import Hits
-from graphstore.mining.lanes import unchecked
 from graphstore.mining.records import DAMAGED, NEEDS_BYTES, NEEDS_ROWS
 from graphstore.mining.rows import Stack, extend_row, has_room
-from graphstore.mining.varint import read_varint, write_varint
+from graphstore.mining.varint import read_gap, read_varint, write_varint
 
 LONGEST_POINTER = 16
 _LONGEST_GAP = 2
@@ -31,7 +31,7 @@ def write_occurrences(holds: np.ndarray, out: np.ndarray, position: int) -> int:
 def _read_occurrences(data: np.ndarray, position: int, end: int, holds: np.ndarray) -> int:
     count, graph = 0, -1
     while position < end:
-        gap, position = read_varint(data, position)
+        gap, position = read_gap(data, position)
         graph += gap + 1
         holds[count] = graph
         count += 1

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphstore.kernels.compiled import helper
+from graphstore.kernels.lanes import VECTOR_LANES, copy_lanes, first_equal, unchecked
 from graphstore.mining.adjacency import Adjacency
-from graphstore.mining.compiled import helper
-from graphstore.mining.lanes import VECTOR_LANES, copy_lanes, first_equal, unchecked
 from graphstore.mining.records import KIND_MASK, LABEL_MASK
 
 LEVEL = np.dtype(

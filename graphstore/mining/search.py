@@ -73,32 +73,3 @@ def largest_size(miner: Miner, limits: Limits, budget: Budget) -> int:
     except WorkLimitError:
         return count - 1
     return limits.max_edges
-
-
-def weighted_search(
-    miner: Miner,
-    limits: Limits,
-    budget: Budget,
-    values: str,
-    judge: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]],
-) -> tuple[np.ndarray, np.ndarray]:
-    """The patterns that `judge` accepts, and their sums of the values that the shards hold.
-
-    From supports and sums, `judge` says which patterns it accepts and which may have a
-    descendant that it would accept.
-    """
-    nodes = [np.empty(0, np.int64)]
-    kept_sums = [miner.sum_by_pattern(nodes[0], values)]
-
-    def promising(level: np.ndarray) -> np.ndarray:
-        miner.load(level)
-        twins, twin_of = np.unique(miner.tree.nodes["twin"][level], return_inverse=True)
-        sums = miner.sum_by_pattern(twins, values)[twin_of]
-        accepted, descend = judge(miner.tree.nodes["support"][level], sums)
-        nodes.append(level[accepted])
-        kept_sums.append(sums[accepted])
-        return descend
-
-    for _ in levels(miner, limits, budget, promising):
-        pass
-    return np.concatenate(nodes), np.concatenate(kept_sums)

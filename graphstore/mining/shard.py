@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from graphstore.graphs.packed import PackedGraphs
+from graphstore.kernels.quads import as_quads, zero_quads
 from graphstore.mining.adjacency import adjacency_of
 from graphstore.mining.occurrences import is_sound, list_rows, sum_by_graph, sum_by_pattern
 from graphstore.mining.pieces import compacted, damaged_tree
@@ -48,13 +49,13 @@ def on_each(shards: Shards, function: Callable[..., Any], *arguments: Any) -> It
 def add_up(shards: Shards, function: Callable[..., np.ndarray], *arguments: Any) -> Any:
     """The sum of integer arrays from all the ranges, which is the same in any order."""
     calls = (Call(index, function, arguments, _sum_in_first) for index in range(shards.ranges))
-    return sum(shards.run(calls))
+    return _sum_in_first(shards.run(calls))[0]
 
 
 def _sum_in_first(results: Iterator[Any]) -> list[Any]:
     condensed = [next(results)]
     for result in results:
-        condensed[0] = condensed[0] + result
+        condensed[0] += result
         condensed.append(0)
     return condensed
 
@@ -116,16 +117,20 @@ class Shard:
 
     def sum_by_pattern(self, nodes: np.ndarray, name: str) -> np.ndarray:
         """For each node, the exact sum of the named values over its occurrences."""
-        values = np.ascontiguousarray(self.values[name], np.int64)
-        sums = np.zeros((len(nodes), values.shape[1]), np.int64)
-        sum_by_pattern(self.pieces(nodes), values, np.empty(self.graph_count, np.int64), sums)
+        values = self.values[name]
+        sums = np.empty((len(nodes), values.shape[1]), np.int64)
+        total = zero_quads(1, values.shape[1], np.int64)
+        sum_by_pattern(self.pieces(nodes), as_quads(values, np.int64), total, sums)
         return sums
 
     def sum_by_graph(self, nodes: np.ndarray, matrix: Any) -> np.ndarray:
-        """For each graph, the sum in node order of the CSR matrix's rows of the nodes in it."""
-        sums = np.zeros((self.graph_count, matrix.shape[1]))
-        first_entry, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
-        sum_by_graph(self.pieces(nodes), first_entry, columns, matrix.data, sums)
+        """For each graph, the sum in node order of the rows of the nodes in it.
+
+        The matrix is a BSR array whose blocks are quads.
+        """
+        sums = zero_quads(self.graph_count, matrix.shape[1], np.float64)
+        first_quad, places = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+        sum_by_graph(self.pieces(nodes), first_quad, places, matrix.data, sums)
         return sums
 
     def presence(self, nodes: np.ndarray, graphs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphstore.kernels.compiled import ZERO, helper
+from graphstore.kernels.lanes import unchecked
 from graphstore.mining.adjacency import Adjacency, bucket_of
-from graphstore.mining.compiled import ZERO, helper
 from graphstore.mining.hits import (
     Hits,
     Probe,
@@ -14,7 +15,6 @@ from graphstore.mining.hits import (
     want_new_vertex,
     want_no_old_vertex,
 )
-from graphstore.mining.lanes import unchecked
 from graphstore.mining.records import (
     COUNT_BACKWARD,
     COUNT_FORWARD,

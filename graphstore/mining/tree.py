@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphstore.mining.compiled import helper, kernel
+from graphstore.kernels.compiled import helper, kernel
 from graphstore.mining.records import (
     ALL_VERTICES,
     FIRST_FORWARD_PLACE,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphstore.mining.compiled import helper
+from graphstore.kernels.compiled import helper
 
 _LAST_SHIFT = 35  # no value has over 42 bits, and a damaged one must not overflow a sum
 
@@ -31,3 +31,15 @@ def read_varint(data: np.ndarray, position: int) -> tuple[int, int]:
         value |= np.int64(data[position] & 0x7F) << min(shift, _LAST_SHIFT)
         shift += 7
     return value, position + 1  # type: ignore[return-value]
+
+
+@helper
+def read_gap(data: np.ndarray, position: int) -> tuple[int, int]:
+    """`read_varint` for a gap between graphs of one range, which has at most two bytes.
+
+    It does not branch: a rare pattern's gaps have one byte or two at random.
+    """
+    low = np.int64(data[position])
+    more = low >> 7
+    high = np.int64(data[position + more]) & -more
+    return low & 0x7F | high << 7, position + 1 + more  # type: ignore[return-value]

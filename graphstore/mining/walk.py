@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from graphstore.kernels.compiled import ZERO, helper, kernel
 from graphstore.mining.adjacency import Adjacency
 from graphstore.mining.building import build_level
-from graphstore.mining.compiled import ZERO, helper, kernel
 from graphstore.mining.hits import Hits
 from graphstore.mining.pointers import follow_pointers, write_occurrences
 from graphstore.mining.records import (

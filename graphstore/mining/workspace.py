@@ -6,9 +6,9 @@ import numpy as np
 
 from graphstore.errors import LimitError
 from graphstore.graphs.packed import RANGE_SIZE
+from graphstore.kernels.lanes import VECTOR_LANES
 from graphstore.mining.adjacency import Adjacency
 from graphstore.mining.hits import Hits
-from graphstore.mining.lanes import VECTOR_LANES
 from graphstore.mining.pieces import damaged_tree
 from graphstore.mining.records import COUNT, DAMAGED, NEEDS_BYTES, NEEDS_ROWS, PIECE, Pieces
 from graphstore.mining.rows import LEVEL, Stack

@@ -3,12 +3,11 @@
 import numpy as np
 from scipy import sparse
 
+from graphstore.models.binary_matrix import BinaryMatrix
 from graphstore.models.mixture import Parameters, Tallies, in_units, posteriors_of
 
 
 class MatrixEvidence:
-    """For up to 2**21 graphs: sums of posteriors are then exact in floating point too."""
-
     def __init__(
         self,
         presence: sparse.csr_array,
@@ -17,17 +16,17 @@ class MatrixEvidence:
         known: np.ndarray | None = None,
     ) -> None:
         self.graphs: int = presence.shape[0]
-        self._presence = presence.astype(float)
+        self._presence = BinaryMatrix(presence)
         self._patterns, self._weights, self._known = patterns, weights, known
         self._by_number = np.argsort(patterns)
-        self._supports = self._presence.sum(axis=0).astype(np.int64)
+        self._supports = np.bincount(presence.indices, minlength=len(patterns))
         self._posteriors = np.empty((self.graphs, 0), np.int64)
 
     def hold(self, posteriors: np.ndarray) -> None:
         self._posteriors = in_units(posteriors)
 
     def tallies(self, lambda_: float) -> Tallies:
-        sums = (self._presence.T @ self._posteriors.astype(float)).astype(np.int64)
+        sums = self._presence.transpose_times(self._posteriors)
         sizes = self._posteriors.sum(axis=0)
         return Tallies(self._patterns, self._weights, self._supports, sums, sizes, self.graphs)
 
@@ -42,4 +41,4 @@ class MatrixEvidence:
         found = np.searchsorted(self._patterns, parameters.patterns, sorter=self._by_number)
         slopes = np.zeros((len(self._patterns), len(parameters.mixing)))
         slopes[self._by_number[found][parameters.rows], parameters.clusters] = parameters.slopes
-        return self._presence @ slopes + parameters.offsets
+        return self._presence.times(slopes) + parameters.offsets

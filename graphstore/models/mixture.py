@@ -93,7 +93,7 @@ def support_floor(lambda_: float, graphs: int) -> int:
 def maximise(tallies: Tallies, lambda_: float, learn_mixing: bool) -> Parameters:
     """Shrink each cluster's frequencies towards the baseline's by lambda n / N_l (17)."""
     excess = excesses(tallies.supports, tallies.sums, tallies.sizes, tallies.graphs)
-    moved = np.abs(excess) > lambda_ * tallies.graphs * (1 + MARGIN)
+    moved = have_moved(excess, tallies.graphs, lambda_)
     active = moved.any(axis=1)
     rows, clusters = np.nonzero(moved[active])
     sums, sizes = tallies.sums[moved], tallies.sizes[clusters]
@@ -119,24 +119,25 @@ def excesses(supports: np.ndarray, sums: np.ndarray, sizes: np.ndarray, graphs: 
 def with_bound_terms(posteriors: np.ndarray, sizes: np.ndarray, graphs: int) -> np.ndarray:
     """(n, 2c): the posteriors, then by how much each is above its cluster's mean.
 
-    The mean is rounded down, so that the bounds which `judge` makes of these err upwards.
+    The mean is rounded down, so that the bounds made of these err upwards.
     """
     return np.hstack([posteriors, np.maximum(posteriors - sizes // graphs, 0)])
 
 
-def judge(
-    supports: np.ndarray, sums: np.ndarray, sizes: np.ndarray, graphs: int, lambda_: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """From sums of `with_bound_terms`: which patterns are active, and which may lead to one.
+def have_moved(excess: np.ndarray, graphs: int, lambda_: float) -> np.ndarray:
+    """(k, c): where a cluster's frequency leaves the baseline's. That makes a pattern active."""
+    return np.abs(excess) > lambda_ * graphs * (1 + MARGIN)
+
+
+def may_lead_to_active(
+    excess: np.ndarray, above: np.ndarray, graphs: int, lambda_: float
+) -> np.ndarray:
+    """`above` has the patterns' sums of the bound terms.
 
     A larger pattern keeps some of the occurrences: at best all those above a cluster's mean
     posterior, or all those below it (4).
     """
-    plain, above = np.hsplit(sums, 2)
-    excess = excesses(supports, plain, sizes, graphs)
-    bound = above / UNIT - np.minimum(excess, 0)
-    threshold = lambda_ * graphs
-    return (np.abs(excess) > threshold * (1 + MARGIN)).any(axis=1), (bound > threshold).any(axis=1)
+    return (above / UNIT - np.minimum(excess, 0) > lambda_ * graphs).any(axis=1)
 
 
 def posteriors_of(

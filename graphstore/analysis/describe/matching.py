@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstore.graphs.packed import PackedGraphs
-from graphstore.mining.compiled import ZERO, helper, kernel
+from graphstore.kernels.compiled import ZERO, helper, kernel
 
 SOURCE, TARGET, EDGE_LABEL, TARGET_LABEL = range(4)
 ABSENT = -1  # the depth at which a search has tried everything

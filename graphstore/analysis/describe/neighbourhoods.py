@@ -13,7 +13,7 @@ import numpy as np
 
 from graphstore.analysis.describe.graph_sets import Texts
 from graphstore.graphs.packed import PackedGraphs
-from graphstore.mining.compiled import helper, kernel
+from graphstore.kernels.compiled import helper, kernel
 
 RADIUS = 2
 KEY_BITS = 63

@@ -1,13 +1,12 @@
 """The mixture on all the graphs of a dataset. The posteriors stay with the shards."""
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
+from graphstore.kernels.quads import QUAD, padded_width
 from graphstore.mining.miner import Miner
 from graphstore.mining.records import Limits
-from graphstore.mining.search import Budget, weighted_search
+from graphstore.mining.search import Budget, levels
 from graphstore.mining.shard import Shard, on_each
 from graphstore.models import mixture
 from graphstore.models.mixture import Parameters, Tallies
@@ -46,11 +45,26 @@ class TreeEvidence:
     def search(self, lambda_: float) -> Tallies:
         """The paper's weighted search: all active patterns within the limits, with weight 1."""
         list(on_each(self._miner.shards, _add_bound_terms, self.sizes, self.graphs))
-        judge = partial(mixture.judge, sizes=self.sizes, graphs=self.graphs, lambda_=lambda_)
-        nodes, sums = weighted_search(
-            self._miner, self._limits, self._budget, _WITH_BOUND_TERMS, judge
-        )
-        return self._tallies(nodes, np.ones(len(nodes)), sums[:, : len(self.sizes)])
+        nodes = [np.empty(0, np.int64)]
+        kept_sums = [np.empty((0, len(self.sizes)), np.int64)]
+
+        def promising(level: np.ndarray) -> np.ndarray:
+            is_last = self._miner.tree.nodes["edges"][level[0]] >= self._limits.max_edges
+            both = self._sums_by_twin(level, _POSTERIORS if is_last else _WITH_BOUND_TERMS)
+            sums, above = np.hsplit(both, [len(self.sizes)])
+            supports = self._miner.tree.nodes["support"][level]
+            excess = mixture.excesses(supports, sums, self.sizes, self.graphs)
+            active = mixture.have_moved(excess, self.graphs, lambda_).any(axis=1)
+            nodes.append(level[active])
+            kept_sums.append(sums[active])
+            if is_last:
+                return np.zeros(len(level), bool)
+            return mixture.may_lead_to_active(excess, above, self.graphs, lambda_)
+
+        for _ in levels(self._miner, self._limits, self._budget, promising):
+            pass
+        found = np.concatenate(nodes)
+        return self._tallies(found, np.ones(len(found)), np.concatenate(kept_sums))
 
     def sums(self, nodes: np.ndarray) -> np.ndarray:
         """(nodes, c): the posteriors of each node's occurrences, added up."""
@@ -65,21 +79,27 @@ class TreeEvidence:
     def log_ratios(self, parameters: Parameters) -> np.ndarray:
         return np.vstack(list(on_each(self._miner.shards, _log_ratios, *self._model(parameters))))
 
+    def _sums_by_twin(self, nodes: np.ndarray, values: str) -> np.ndarray:
+        """Nodes with equal occurrences are summed once."""
+        self._miner.load(nodes)
+        twins, twin_of = np.unique(self._miner.tree.nodes["twin"][nodes], return_inverse=True)
+        return self._miner.sum_by_pattern(twins, values).take(twin_of, axis=0)
+
     def _tallies(self, nodes: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> Tallies:
         supports = self._miner.tree.nodes["support"][nodes]
         return Tallies(nodes, weights, supports, sums, self.sizes, self.graphs)
 
-    def _model(self, parameters: Parameters) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
+    def _model(self, parameters: Parameters) -> tuple[np.ndarray, sparse.bsr_array, np.ndarray]:
         """Nodes, their slopes by cluster, and offsets. Nodes with equal occurrences become one."""
         twins = self._miner.tree.nodes["twin"][parameters.patterns]
         _, first, group = np.unique(twins, return_index=True, return_inverse=True)
         # Groups go by their first pattern, since a node's index depends on what the tree held.
         order = np.argsort(first)
         rows = np.argsort(order)[group][parameters.rows]
-        shape = (len(first), len(parameters.mixing))
+        shape = (len(first), padded_width(len(parameters.mixing)))
         slopes = sparse.csr_array((parameters.slopes, (rows, parameters.clusters)), shape)
         self._miner.load(nodes := twins[first[order]])
-        return nodes, slopes, parameters.offsets
+        return nodes, slopes.tobsr((1, QUAD)), parameters.offsets
 
 
 def _add_bound_terms(shard: Shard, sizes: np.ndarray, graphs: int) -> None:
@@ -88,15 +108,15 @@ def _add_bound_terms(shard: Shard, sizes: np.ndarray, graphs: int) -> None:
 
 
 def _log_ratios(
-    shard: Shard, nodes: np.ndarray, slopes: sparse.csr_array, offsets: np.ndarray
+    shard: Shard, nodes: np.ndarray, slopes: sparse.bsr_array, offsets: np.ndarray
 ) -> np.ndarray:
-    return shard.sum_by_graph(nodes, slopes) + offsets
+    return shard.sum_by_graph(nodes, slopes)[:, : len(offsets)] + offsets
 
 
 def _expect(
     shard: Shard,
     nodes: np.ndarray,
-    slopes: sparse.csr_array,
+    slopes: sparse.bsr_array,
     offsets: np.ndarray,
     mixing: np.ndarray,
 ) -> tuple[np.ndarray, float]:

@@ -56,12 +56,12 @@ class _KernelCache(FunctionCache):
 
 @cache
 def _digest(module: str) -> str:
-    """Of a module's source, and of those in this package whose functions or classes it imports."""
+    """Of a module's source, and of those that it imports from, in its package or in this one."""
     names = vars(sys.modules[module])
     homes = {getattr(value, "__module__", None) or "" for value in names.values()}
     digest = hashlib.sha256(Path(names["__file__"]).read_bytes())
     for home in sorted(homes - {module}):
-        if home.startswith(f"{__package__}."):
+        if home.rpartition(".")[0] in (__package__, names["__package__"]):
             digest.update(_digest(home).encode())
     return digest.hexdigest()
 
