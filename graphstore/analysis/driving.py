@@ -85,7 +85,7 @@ def _with_raised_limits(run: RunRow, limits: dict[str, int | None]) -> dict[str,
 
 
 def _warn_of_saved_predictions(connection: Connection, run: RunRow) -> None:
-    """They are kept, since the store has not the graphs to make them again."""
+    """They are kept, since the store lacks the graphs to make them again."""
     if saved := count_predictions(connection, run):
         warnings.warn(
             f"The saved predictions of run {run.name!r} ({saved:,} in v_predictions) stay as they "
