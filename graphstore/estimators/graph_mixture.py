@@ -33,14 +33,15 @@ from graphstore.storage.runs import RunRow
 class GraphMixture(ClusterMixin, TransformerMixin, BaseEstimator):
     """Clusters NetworkX graphs or RDKit molecules by the subgraphs that they contain.
 
-    It gives the clusters of `Dataset.fit` with the same options, and keeps no file.
+    It gives the clusters of `Dataset.fit` with the same options, and keeps no file. None stands
+    for the default throughout.
 
     Parameters
     ----------
     n_clusters : the number of clusters.
-    penalty : lambda. A larger one leaves fewer patterns active.
+    regularization : lambda. A larger one leaves fewer patterns active.
     n_init, init, max_iter, tol : `starts`, `init`, `max_iterations` and `tolerance` of a fit.
-    max_edges, max_vertices, trees, preset : as for a fit. None stands for the default throughout.
+    max_edges, max_vertices, max_work, trees, preset : as for a fit.
     labels, vertex_label, edge_label, largest_fragment : as for an import.
     random_state : an integer is the fit's `seed`.
     n_jobs : the number of threads; None is one, and -1 is all cores.
@@ -66,13 +67,14 @@ class GraphMixture(ClusterMixin, TransformerMixin, BaseEstimator):
         self,
         n_clusters: int = 2,
         *,
-        penalty: float | None = None,
+        regularization: float | None = None,
         n_init: int | None = None,
         init: str | None = None,
         max_iter: int | None = None,
         tol: float | None = None,
         max_edges: int | None = None,
         max_vertices: int | None = None,
+        max_work: int | None = None,
         trees: bool = False,
         preset: str | None = None,
         labels: str = "rich",
@@ -83,13 +85,14 @@ class GraphMixture(ClusterMixin, TransformerMixin, BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
-        self.penalty = penalty
+        self.regularization = regularization
         self.n_init = n_init
         self.init = init
         self.max_iter = max_iter
         self.tol = tol
         self.max_edges = max_edges
         self.max_vertices = max_vertices
+        self.max_work = max_work
         self.trees = trees
         self.preset = preset
         self.labels = labels
@@ -115,7 +118,7 @@ class GraphMixture(ClusterMixin, TransformerMixin, BaseEstimator):
             )
             run = dataset.fit(
                 self.n_clusters,
-                lambda_=self.penalty,
+                lambda_=self.regularization,
                 seed=self._seed(),
                 starts=self.n_init,
                 init=self.init,
@@ -123,6 +126,7 @@ class GraphMixture(ClusterMixin, TransformerMixin, BaseEstimator):
                 max_vertices=self.max_vertices,
                 max_iterations=self.max_iter,
                 tolerance=self.tol,
+                max_work=self.max_work,
                 trees=self.trees,
                 preset=self.preset,
                 jobs=jobs,
