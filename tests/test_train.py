@@ -159,7 +159,11 @@ def test_a_run_at_its_limit_goes_on_with_the_classes_that_it_began_with(trained,
     assert (run.status, run.converged) == ("finished", False)
     (tmp_path / "classes.csv").write_text("name,class\ng0,inactive\n")
     dataset.annotate(tmp_path / "classes.csv", replace=True)
+    run.name_cluster(run.assignments()[0].cluster, "of g0")
     assert run.resume(max_iterations=200).summary == trained.run("plain").summary
+    cluster = run.assignments()[0].cluster
+    assert run.clusters()[cluster].name == "of g0"
+    run.name_cluster(cluster, "", replace=True)
     assert_same_results(results_of(trained.path, "plain"), results_of(store.path, "short"))
 
 

@@ -12,6 +12,7 @@ from graphstore.analysis.describe.graph_sets import StoredGraphs
 from graphstore.analysis.describe.leading import leading_patterns
 from graphstore.analysis.describe.members import describe_members
 from graphstore.analysis.describe.typicality import PROFILE
+from graphstore.analysis.kept_names import restore_names
 from graphstore.analysis.materializing import materialize, materialize_if_cheap
 from graphstore.analysis.stored_tree import StoredTree
 from graphstore.mining.records import Limits
@@ -44,7 +45,7 @@ def cluster_order(posteriors: np.ndarray) -> np.ndarray:
 def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> Iterator[Connection]:
     """Finish a run, in one transaction to which the caller adds its model's own rows."""
     members, count = clustering.posteriors.argmax(axis=1), clustering.posteriors.shape[1]
-    graphs = StoredGraphs(tree.database, run.dataset, tree.miner.shards.threads)
+    graphs = StoredGraphs(tree.database, run.dataset, tree.resources.threads)
     sample = graphs.sample(members, count)
     described = describe_members(run.dataset, graphs, sample, members)
     largest = closed_among(tree.miner, clustering.patterns)
@@ -71,6 +72,7 @@ def save_clustering(run: RunRow, tree: StoredTree, clustering: Clustering) -> It
         }
         runs.insert_results(connection, run, results)
         _insert_posteriors(connection, run, clustering)
+        restore_names(connection, run, members, count)
         runs.write_arrays(connection, run, PROFILE, described.profile.to_bytes())
         supports = tree.miner.tree.nodes["support"][clustering.patterns]
         materialize_if_cheap(connection, run.dataset, ids, supports)

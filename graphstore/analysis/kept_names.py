@@ -24,6 +24,7 @@ def restore_names(connection: Connection, run: RunRow, members: np.ndarray, coun
         return
     from graphstore.models.known import matching
 
+    runs.delete_arrays(connection, run, _KEPT)
     kept = decode_state(stored)
     numbers = matching(kept["members"], members, max(count, len(kept["names"])))
     for name, number in zip(kept["names"].tolist(), numbers.tolist(), strict=False):

@@ -86,7 +86,7 @@ class StoredTree:
         shards: Shards,
         resources: Resources,
     ) -> None:
-        self.database, self.dataset, self._resources = database, dataset, resources
+        self.database, self.dataset, self.resources = database, dataset, resources
         self.miner = Miner(shards, self, dataset.graphs, floor, pointer_budget(dataset))
         self._unsaved: list[tuple[np.ndarray, list[bytes], list[bytes]]] = []
         self._unsaved_bytes = self._created = self._last_seen_id = 0
@@ -117,7 +117,7 @@ class StoredTree:
         self._unsaved_bytes += sum(len(pieces.data) for pieces in ranges)
 
     def checkpoint(self) -> None:
-        self._resources.report("Mining patterns", len(self.miner.tree) - 1)
+        self.resources.report("Mining patterns", len(self.miner.tree) - 1)
         overdue = time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS
         if overdue or self._unsaved_bytes > _SAVE_EVERY_BYTES:
             with self.database.writing() as connection:

@@ -164,6 +164,10 @@ def read_arrays(connection: Connection, run: RunRow, name: str) -> bytes | None:
     return connection.scalar(query)
 
 
+def delete_arrays(connection: Connection, run: RunRow, name: str) -> None:
+    connection.execute(delete(tables.run_arrays).filter_by(run_id=run.id, name=name))
+
+
 def delete_results(connection: Connection, run: RunRow) -> None:
     for table in _RESULTS:
         connection.execute(delete(tables.metadata.tables[table]).filter_by(run_id=run.id))

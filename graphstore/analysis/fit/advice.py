@@ -8,7 +8,6 @@ from graphstore.analysis.fit import starts as fit_starts
 from graphstore.analysis.fit.design import limits_of, make_design
 from graphstore.analysis.fit.options import default_lambda
 from graphstore.analysis.fit.problem import FitProblem
-from graphstore.analysis.resources import Resources
 from graphstore.analysis.stored_tree import StoredTree, open_tree
 from graphstore.errors import LimitError
 from graphstore.mining.search import Budget, levels
@@ -20,9 +19,7 @@ _TRIALS = 6
 _TRIAL_ITERATIONS = 30
 
 
-def warnings_about(
-    problem: FitProblem, parameters: Parameters, start: StartRow, resources: Resources
-) -> list[str]:
+def warnings_about(problem: FitProblem, parameters: Parameters, start: StartRow) -> list[str]:
     options, warnings = problem.options, []
     if not start.converged:
         warnings.append(
@@ -34,7 +31,7 @@ def warnings_about(
         if not len(parameters.patterns):
             warnings.append("No series was found. A smaller --min-cluster-size may find some.")
     elif not len(parameters.patterns) and problem.clusters > 1:
-        advice = _advice(problem, resources)
+        advice = _advice(problem)
         warnings.append(f"No pattern is active, so nothing tells the clusters apart. {advice}")
     elif options.min_cluster_size and remaining < problem.clusters:
         warnings.append(
@@ -44,7 +41,7 @@ def warnings_about(
     return warnings
 
 
-def _advice(problem: FitProblem, resources: Resources) -> str:
+def _advice(problem: FitProblem) -> str:
     """Try smaller lambdas in earnest, until one ends with active patterns."""
     options, dataset = problem.options, problem.tree.dataset
     usual = default_lambda(problem.clusters, dataset.graphs, options.as_published)
@@ -53,9 +50,9 @@ def _advice(problem: FitProblem, resources: Resources) -> str:
         for _ in range(_TRIALS):
             lambda_ = float(f"{lambda_ / 4:.1g}")
             floor = mixture.support_floor(lambda_, dataset.graphs)
-            with open_tree(problem.tree.database, dataset, floor, resources) as tree:
+            with open_tree(problem.tree.database, dataset, floor, problem.tree.resources) as tree:
                 if varies := _some_pattern_varies(problem, tree):
-                    if _ends_active(problem, tree, lambda_, resources.threads):
+                    if _ends_active(problem, tree, lambda_):
                         return f"With --lambda {lambda_:g}, some are."
                 elif floor == 1:
                     break
@@ -74,9 +71,9 @@ def _some_pattern_varies(problem: FitProblem, tree: StoredTree) -> bool:
     return any((tree.miner.tree.nodes["support"][each] < tree.miner.graphs).any() for each in found)
 
 
-def _ends_active(problem: FitProblem, tree: StoredTree, lambda_: float, threads: int) -> bool:
+def _ends_active(problem: FitProblem, tree: StoredTree, lambda_: float) -> bool:
     options = replace(problem.options, lambda_=lambda_)
-    design = make_design(tree, options, problem.given, threads)
+    design = make_design(tree, options, problem.given)
     trial = FitProblem(tree, options, problem.given, design)
     kind = str(fit_starts.next_kind(trial, []))
     fit_starts.begin(trial, kind, [])

@@ -91,7 +91,7 @@ def _views(miner: Miner, options: FitOptions, graphs: np.ndarray) -> list[sparse
     return [presence[:, kept[kept < end]] for end in ends]
 
 
-def make_design(tree: StoredTree, options: FitOptions, given: Given, threads: int) -> Design:
+def make_design(tree: StoredTree, options: FitOptions, given: Given) -> Design:
     sample = sample_of(options, tree.dataset.graphs, given, SAMPLE_SIZE)
     if options.series:
         limits, budget = limits_of(options), Budget(options.max_work)
@@ -107,7 +107,8 @@ def make_design(tree: StoredTree, options: FitOptions, given: Given, threads: in
     elif options.init == AUTO:
         few = sample_of(options, tree.dataset.graphs, given, sample_size(options.clusters))
         views, rows = _views(tree.miner, options, few), np.searchsorted(sample, few)
-        ensemble = make_ensemble(views, options.clusters, random_stream(options, 0, 0), threads)
+        rng = random_stream(options, 0, 0)
+        ensemble = make_ensemble(views, options.clusters, rng, tree.resources.threads)
         known = None if known is None else known[rows]
         partitions[:, rows] = _consensus_starts(ensemble, options, known)
     else:

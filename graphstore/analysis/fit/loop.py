@@ -29,7 +29,7 @@ def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
             outcomes.append(loop.finish_start(kind, outcomes))
         start = loop.starts[fit_starts.winner(outcomes).start]
         resources.report("Describing the clusters")
-        warnings = warnings_about(problem, outcomes[start.start].parameters, start, resources)
+        warnings = warnings_about(problem, outcomes[start.start].parameters, start)
         save_results(run, problem, outcomes, start, warnings)
 
 

@@ -40,7 +40,7 @@ def open_problem(database: Database, run: RunRow, resources: Resources) -> Itera
             if stored is None:
                 options = with_size_limit(options, tree.miner, run.dataset.edges)
                 resources.report("Choosing the starts")
-                design = make_design(tree, options, given, resources.threads)
+                design = make_design(tree, options, given)
                 _save(run, tree, options, design)
             else:
                 design = Design(**decode_state(stored))

@@ -6,7 +6,6 @@ from graphstore.analysis.clustering import Clustering, cluster_order, save_clust
 from graphstore.analysis.fit.problem import FitProblem
 from graphstore.analysis.fit.stability import save_partitions
 from graphstore.analysis.fit.starts import Outcome, partition_on_sample, posteriors_on_all
-from graphstore.analysis.kept_names import restore_names
 from graphstore.models import mixture
 from graphstore.models.mixture import Parameters
 from graphstore.storage import runs
@@ -39,7 +38,6 @@ def save_results(
             runs.update_cluster(connection, run, int(number_of[_LEFTOVERS]), diffuse=1)
         save_partitions(connection, run, problem.design.sample, partitions)
         runs.credit_nodes(connection, run, start, tree.take_created())
-        restore_names(connection, run, clustering.posteriors.argmax(axis=1), len(order))
         summary = runs.find_run(connection, run.name).summary
         summary |= {"voting_patterns": len(voting.patterns)}
         summary["warnings"] = [_NO_STRUCTURE] * (not summary.get("structure", True)) + warnings

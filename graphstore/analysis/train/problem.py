@@ -8,11 +8,10 @@ from scipy import sparse
 
 from graphstore.analysis.stored_tree import StoredTree
 from graphstore.analysis.train.classes import Classes
-from graphstore.analysis.train.options import MAX_TRAINING_GRAPHS, TrainOptions
+from graphstore.analysis.train.options import TrainOptions
 from graphstore.mining.records import Limits
 from graphstore.mining.search import Budget, frequent_patterns, largest_size
 from graphstore.models.latent.selection import Candidates, select_features
-from graphstore.models.latent.validation import deal_folds, stratified_sample
 
 SIZE_CEILING = 10
 
@@ -43,18 +42,16 @@ class TrainProblem:
         self.tree, self.options, self.classes = tree, options, classes
         limits = Limits.of(options.max_edges, None, False)
         self._frequent = frequent_patterns(tree.miner, limits, Budget(options.max_work))
-        rng = self.random()
-        self._graphs = stratified_sample(classes.labels, MAX_TRAINING_GRAPHS, rng)
-        self._fold_of = deal_folds(classes.labels[self._graphs], options.folds, rng)
 
-    def random(self, *stream: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self.options.seed, spawn_key=stream))
+    def random(self, start: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.options.seed, spawn_key=[start]))
 
     def training_graphs(self, start: int) -> np.ndarray:
-        return self._graphs[self._fold_of != start - 1] if start else self._graphs
+        sample = self.classes.sample
+        return sample[self.classes.folds != start - 1] if start else sample
 
     def held_out_graphs(self, start: int) -> np.ndarray:
-        return np.setdiff1d(self._graphs, self.training_graphs(start))
+        return np.setdiff1d(self.classes.sample, self.training_graphs(start))
 
     def features_of(self, graphs: np.ndarray) -> Features:
         """Those that these graphs choose: the dataset's others are left out of every count.

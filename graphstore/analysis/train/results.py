@@ -137,7 +137,7 @@ def _warnings(problem: TrainProblem, fits: list[Fitted]) -> list[str]:
             "each class is. Lower --min-support, raise --max-edges, or give the graphs labels "
             "(import them with --vertex-label degree)."
         )
-    names, labels = problem.classes
+    names, labels = problem.classes.names, problem.classes.labels
     if alone := names[np.bincount(labels[labels >= 0]) == 1].tolist():
         listed = ", ".join(map(repr, alone[:5])) + ", ..." * (len(alone) > 5)
         warnings.append(f"A class of one graph is trained on but never held out: {listed}.")
