@@ -6,22 +6,28 @@ from graphstore.storage import versions
 
 LATER = "9001"
 _MIGRATION = """
-import sqlalchemy as sa
 from alembic import op
 
 revision, down_revision = {later!r}, {current!r}
 
 def upgrade():
-    query = "SELECT name, sql FROM sqlite_schema WHERE type = 'view'"
-    views = op.get_bind().exec_driver_sql(query).all()
+    run = op.get_bind().exec_driver_sql
+    views = run("SELECT name, sql FROM sqlite_schema WHERE type = 'view'").all()
     for name, _ in views:
-        op.execute(f"DROP VIEW {{name}}")
-    # With foreign keys on, dropping the old table would delete every vertex and edge.
-    with op.batch_alter_table("graphs", recreate="always") as graphs:
-        graphs.add_column(sa.Column("size", sa.Integer))
-    op.execute("UPDATE graphs SET size = vertices + edges")
+        run(f"DROP VIEW {{name}}")
+    # Alembic's batch mode would lose ON DELETE CASCADE and AUTOINCREMENT.
+    run('''CREATE TABLE new_graphs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        dataset_id INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
+        name TEXT NOT NULL, class TEXT, vertices INTEGER NOT NULL, edges INTEGER NOT NULL,
+        text TEXT, source_file TEXT, source_row INTEGER NOT NULL, size INTEGER
+    ) STRICT''')
+    run("UPDATE sqlite_sequence SET name = 'new_graphs' WHERE name = 'graphs'")
+    run("INSERT INTO new_graphs SELECT *, vertices + edges FROM graphs")
+    run("DROP TABLE graphs")  # with foreign keys on, this would delete every vertex and edge
+    run("ALTER TABLE new_graphs RENAME TO graphs")
     for _, statement in views:
-        op.get_bind().exec_driver_sql(statement)
+        run(statement)
     op.execute({last_statement!r})
 """
 

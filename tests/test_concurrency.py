@@ -113,6 +113,16 @@ def test_a_run_has_one_driver_by_whatever_path(store, tmp_path):
     assert fit.wait().returncode == 0
 
 
+def test_another_dataset_is_deleted_beside_a_fit(store, unbroken, tmp_path):
+    output("import", store, write_graphs(tmp_path / "second.gspan", seed=1))
+    output("mine", store, "--dataset", "second", "--max-edges", 2)
+    with paused_fit(store, point=("graphstore.analysis.fit.preparing.make_design", 1)) as fit:
+        output("delete", store, "--dataset", "second", "--yes")
+    assert fit.wait().returncode == 0
+    assert_same_results(results_of(unbroken, "fit"), results_of(store, "fit"))
+    assert output("check", store)["ok"]
+
+
 @pytest.mark.parametrize(
     ("sent", "how"),
     [

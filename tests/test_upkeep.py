@@ -35,6 +35,12 @@ def test_a_backup_takes_a_new_name_only(store):
     assert store.read_bytes() == before
 
 
+def test_a_backup_is_as_private_as_its_store(store, tmp_path):
+    store.chmod(0o600)
+    output("backup", store, tmp_path / "copy.db")
+    assert (tmp_path / "copy.db").stat().st_mode == store.stat().st_mode
+
+
 def test_a_store_in_memory_can_be_backed_up(tmp_path):
     with graphstore.open(":memory:") as store:
         store.add_dataset("first", write_graphs(tmp_path / "first.gspan"))
@@ -76,6 +82,15 @@ def test_deleting_a_dataset_leaves_no_row_of_it(store, tmp_path):
     assert store.stat().st_size == (tmp_path / "empty.db").stat().st_size
 
 
+def test_the_ids_of_a_deleted_dataset_are_not_given_again(store, tmp_path):
+    ids = ("SELECT id FROM graphs", "SELECT id FROM nodes")
+    before = [max(query(store, each)) for each in ids]
+    output("delete", store, "--dataset", "first", "--yes")
+    output("import", store, write_graphs(tmp_path / "second.gspan"))
+    output("mine", store, "--max-edges", 2)
+    assert all(min(query(store, each)) > old for each, old in zip(ids, before, strict=True))
+
+
 def test_the_known_formats_are_those_of_the_migrations():
     newest_first = ScriptDirectory(str(versions.MIGRATIONS)).walk_revisions()
     assert tuple(script.revision for script in newest_first) == versions.REVISIONS[::-1]
@@ -100,6 +115,8 @@ def test_an_upgrade_backs_up_first_and_keeps_every_row(store, tmp_path):
     output(*run_command("fit", store, "again"), **later)
     assert_same_results(results_of(store, "fit"), results_of(store, "again"))
     assert "newer graphstore" in error("runs", store)
+    output("delete", store, "--dataset", "first", "--yes", **later)
+    assert query(store, "SELECT count(*) FROM edges") == [(0,)]
 
 
 @pytest.mark.parametrize("last", ["SELECT * FROM nowhere", "DELETE FROM graphs WHERE id = 1"])

@@ -58,5 +58,8 @@ def folded(sequence: str, context: Context) -> str:
     vienna = import_extra("RNA", "rna", "--fold")
     bases = sequence.upper().replace("T", "U")
     if len(bases) > _MOST_BASES_IN_PROCESS:
-        return subprocess.check_output(_FOLD, input=bases, text=True).strip()
+        try:
+            return subprocess.check_output(_FOLD, input=bases, text=True).strip()
+        except subprocess.CalledProcessError as error:
+            raise InputError(f"ViennaRNA ended with status {error.returncode}") from error
     return str(vienna.fold(bases)[0]) if bases else ""

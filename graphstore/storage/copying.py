@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection
 
 from graphstore.errors import OptionError, StoreError
-from graphstore.storage.database import driver_of
+from graphstore.storage.database import Database, driver_of
 
 _PAGES_AT_ONCE = 4096  # Ctrl-C is heard in between
 
@@ -19,8 +19,8 @@ def is_taken(path: Path) -> bool:
     return any(os.path.lexists(f"{path}{suffix}") for suffix in ("", "-wal", "-journal"))
 
 
-def copy_store(connection: Connection, path: Path) -> None:
-    """Copy the connection's snapshot. The path gets the whole copy, or nothing."""
+def copy_store(database: Database, connection: Connection, path: Path) -> None:
+    """Copy the connection's snapshot, as private as the store. The path gets all, or nothing."""
     if is_taken(path):
         raise OptionError(f"{path} exists, or a log of that name does. Give a new file's name.")
     source = driver_of(connection)
@@ -31,6 +31,8 @@ def copy_store(connection: Connection, path: Path) -> None:
             with closing(sqlite3.connect(partial)) as target:
                 source.backup(target, pages=_PAGES_AT_ONCE, progress=lambda *_: None)
                 target.execute("PRAGMA journal_mode = WAL")  # a store in memory has none
+            if not database.in_memory:
+                partial.chmod(database.location.stat().st_mode & 0o666 | 0o600)
             partial.rename(path)
     except (OSError, sqlite3.OperationalError) as error:
         raise StoreError(

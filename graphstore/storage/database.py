@@ -21,6 +21,7 @@ _WRITE_POLL_MILLISECONDS = 200  # a writer waits as long as it takes, but hears 
 _POLLS_BEFORE_NOTICE = 25
 _STEPS_BETWEEN_SIGNALS = 1_000_000
 _SMALLEST_PAGE = 512
+_OLDEST_SQLITE = (3, 37)  # an older one takes STRICT tables for damage
 
 
 class Database:
@@ -28,6 +29,11 @@ class Database:
         self, path: str | os.PathLike[str], *, create: bool = False, any_format: bool = False
     ) -> None:
         """`any_format` admits an older store, to be copied or upgraded."""
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and needs 3.37 or later. "
+                "Use a Python that brings its own, such as uv's or conda's."
+            )
         self.path = Path(path)
         self.in_memory = os.fspath(path) == IN_MEMORY
         self._is_gone = False
@@ -70,9 +76,13 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, *, wait: bool = True) -> Iterator[Connection]:
-        """One transaction, after those of other writers. It commits if the block ends well."""
+    def writing(self, *, wait: bool = True, sweeping: bool = False) -> Iterator[Connection]:
+        """One transaction, after those of other writers. It commits if the block ends well.
+
+        A statement keeps a copy of each page that it changes: if `sweeping`, on disk.
+        """
         with self._connection() as connection:
+            connection.exec_driver_sql(f"PRAGMA temp_store = {'FILE' if sweeping else 'MEMORY'}")
             # A plain BEGIN that reads first fails at once if another writer commits before it.
             self._when_free(connection, "BEGIN IMMEDIATE", wait)
             yield connection

@@ -11,6 +11,7 @@ def migrate_whole(connection: Connection) -> None:
     """All the missing migrations in one transaction, which the caller ends."""
     # With foreign keys on, rebuilding a table would delete the rows that refer to it.
     connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+    connection.exec_driver_sql("PRAGMA temp_store = FILE")  # one statement may rewrite a table
     connection.exec_driver_sql("BEGIN IMMEDIATE")
     versions.migrate(connection)
     if problems := broken_keys(connection):

@@ -16,7 +16,7 @@ from graphstore.storage.upgrading import migrate_whole
 def backup_store(database: Database, path: FilePath) -> Path:
     """Copy the store as it stands to a new file, while others go on writing."""
     with database.reading() as connection:
-        copy_store(connection, Path(path))
+        copy_store(database, connection, Path(path))
     return Path(path)
 
 
@@ -31,7 +31,7 @@ def upgrade_store(path: FilePath) -> Path | None:
         # An older graphstore that had the store open would go on writing the older format.
         with database.alone() as connection:
             backup = _backup_path(database)
-            copy_store(connection, backup)
+            copy_store(database, connection, backup)
             try:
                 with explained(database.path):
                     migrate_whole(connection)

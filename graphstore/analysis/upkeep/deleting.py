@@ -9,7 +9,7 @@ from graphstore.storage.runs import RunRow
 
 def delete_run(database: Database, run: RunRow) -> int:
     """The patterns that it mined stay in the dataset's tree."""
-    with database.writing() as connection:
+    with database.writing(sweeping=True) as connection:
         require_idle(database, run)
         before = deletion.bytes_in_use(connection)
         deletion.delete_run_rows(connection, run)
@@ -20,10 +20,10 @@ def delete_run(database: Database, run: RunRow) -> int:
 
 def delete_dataset(database: Database, dataset: DatasetRow) -> int:
     """With its graphs, its tree and its runs."""
-    with database.writing() as connection:
-        # Any run, on any dataset: it finds others' new nodes by their ids, which must not fall.
+    with database.writing(sweeping=True) as connection:
         for run in runs.all_runs(connection):
-            require_idle(database, run)
+            if run.dataset.id == dataset.id:
+                require_idle(database, run)
         before = deletion.bytes_in_use(connection)
         deletion.delete_dataset_rows(connection, dataset)
         freed = before - deletion.bytes_in_use(connection)
