@@ -5,15 +5,16 @@ platform or a better method may move: it must keep its iterations, and find the 
 """
 
 import gzip
+import hashlib
 import json
 from pathlib import Path
 
 import pytest
 from running import query
-from small_stores import digest_of, outcome_of
+from small_stores import contents, digest_of, full_store, outcome_of, write_graphs
 
 import graphstore
-from graphstore.storage.versions import REVISIONS
+from graphstore.storage.versions import MIGRATIONS, REVISIONS
 
 _STORES = Path(__file__).parent / "stores"
 
@@ -36,12 +37,43 @@ def test_it_is_sound_and_its_views_read_as_they_did(released):
         assert digest_of(store.path, view, then["columns"]) == then["digest"], view
 
 
-@pytest.mark.parametrize("name", ["fit", "train", "drugs"])
-def test_its_models_place_their_graphs_as_they_did(released, name):
+def assert_placed_as_stored(run, graphs):
+    for now, then in zip(run.predict(graphs), run.assignments(), strict=True):
+        assert now.cluster == then.cluster
+        assert (now.posterior, now.typicality) == pytest.approx((then.posterior, then.typicality))
+
+
+@pytest.mark.filterwarnings("ignore:Run .train. was trained on the classes")
+@pytest.mark.parametrize("name", ["fit", "train", "paper", "auto", "series", "warm"])
+def test_its_models_place_and_explain_their_graphs_as_they_did(released, name, tmp_path):
     run = released[0].run(name)
-    predicted = run.predict(list(run.dataset.graphs()))
-    for now, then in zip(predicted, run.assignments(), strict=True):
-        assert (now.cluster, now.posterior) == (then.cluster, pytest.approx(then.posterior))
+    assert_placed_as_stored(run, list(run.dataset.graphs()))
+    first = run.assignments()[0]
+    assert run.explain(first.graph_id).cluster == first.cluster
+    assert run.evaluate().graphs == len(run.dataset)
+
+
+@pytest.mark.filterwarnings("ignore::graphstore.GraphstoreWarning")
+def test_new_files_are_labelled_as_its_graphs_were(released, tmp_path):
+    store, expected = released
+    for name, text in expected["inputs"].items():
+        (path := tmp_path / name).write_text(text)
+        assert_placed_as_stored(store.run(path.stem), path)
+
+
+def test_a_study_goes_on_in_it(released, tmp_path):
+    store = released[0]
+    store.run("fit").report(tmp_path / "fit.html")
+    assert "named" in (tmp_path / "fit.html").read_text(encoding="utf-8")
+    assert store.run("cut-short").resume(max_iterations=200).converged
+    more = write_graphs(tmp_path / "later.gspan", each=1, seed=2, background=2, motif=10)
+    later = store.add_dataset("later", more, extend="extended").fit(warm_start="warm")
+    assert "named" in {cluster.name for cluster in later.clusters()}
+    assert store.check() == []
+    for dataset in store.datasets():
+        dataset.delete()
+    filled = {table for table, rows in contents(store.path).items() if rows}
+    assert filled == {"schema", "graphstore_version", "sqlite_sequence"}
 
 
 def test_its_interrupted_runs_go_on_from_where_they_stood(released):
@@ -56,10 +88,18 @@ def test_its_interrupted_runs_go_on_from_where_they_stood(released):
     assert store.check() == []
 
 
-def test_it_has_the_schema_that_a_new_store_gets(released, tmp_path):
-    graphstore.open(tmp_path / "new.db").close()
-    columns = """SELECT m.name, c.name, c.type
-        FROM sqlite_schema AS m, pragma_table_info(m.name) AS c
-        WHERE m.type = 'table' ORDER BY 1, 2"""
-    advice = "A change of the schema needs a migration of its own."
-    assert query(released[0].path, columns) == query(tmp_path / "new.db", columns), advice
+def test_it_has_the_schema_and_the_options_that_a_new_store_gets(released, tmp_path):
+    old, new = released[0].path, full_store(tmp_path / "new.db")
+    advice = "This change needs a migration of its own."
+    assert contents(old)["schema"] == contents(new)["schema"], advice
+    for keys in (
+        "SELECT DISTINCT kind, key FROM runs, json_each(options) ORDER BY 1, 2",
+        """SELECT key FROM datasets, json_each(options) WHERE name = 'first' ORDER BY 1""",
+    ):
+        assert query(old, keys) == query(new, keys), advice
+
+
+def test_its_migration_has_not_been_edited(released):
+    [(name, digest)] = released[1]["migration"].items()
+    script = (MIGRATIONS / "versions" / name).read_text()
+    assert hashlib.sha256(script.encode()).hexdigest() == digest
