@@ -14,6 +14,7 @@ from scipy.spatial.distance import squareform
 
 from graphstore.models import mixture
 from graphstore.models.matrix_evidence import MatrixEvidence
+from graphstore.models.weights import equal_columns
 
 MAX_SERIES = 300
 LINKED_GRAPHS = 5000  # the dendrogram takes memory and time in the square of this
@@ -51,7 +52,7 @@ def series_in(
 ) -> Series:
     """The series of at least this size. Their `patterns` are columns of `presence`, in order."""
     graphs = presence.shape[0]
-    columns, copies = _distinct_columns(presence, min(min_size, _LEAST_BRANCH))
+    columns, copies = equal_columns(presence, min(min_size, _LEAST_BRANCH))
     if not len(columns):
         return _no_series(graphs)
     presence = presence[:, columns].astype(np.float32)
@@ -134,17 +135,6 @@ def _after_em(
         before = objective
     posteriors, _ = mixture.posteriors_of(evidence.log_ratios(parameters), parameters.mixing)
     return posteriors.argmax(axis=1)
-
-
-def _distinct_columns(presence: sparse.csr_array, floor: float) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal columns that vary and reach the floor, and its size."""
-    columns = presence.tocsc()
-    equal: dict[bytes, list[int]] = {}
-    for column, rows in enumerate(np.split(columns.indices, columns.indptr[1:])[:-1]):
-        if floor <= len(rows) < presence.shape[0]:
-            equal.setdefault(rows.tobytes(), []).append(column)
-    firsts = np.array([same[0] for same in equal.values()], np.int64)
-    return firsts, np.array([len(same) for same in equal.values()])
 
 
 def _similarities(presence: sparse.csr_array, information: np.ndarray) -> np.ndarray:

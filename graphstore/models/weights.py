@@ -13,12 +13,18 @@ _MOST_ROWS = 5000  # enough for correlations
 
 def distinct_varying_columns(presence: sparse.csr_array) -> np.ndarray:
     """The first column of each set of rows, but for the empty and the full set."""
+    return equal_columns(presence, 1)[0]
+
+
+def equal_columns(presence: sparse.csr_array, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal columns that vary and reach the floor, and its size."""
     columns = presence.tocsc()
-    first_of: dict[bytes, int] = {}
+    equal: dict[bytes, list[int]] = {}
     for column, rows in enumerate(np.split(columns.indices, columns.indptr[1:])[:-1]):
-        if 0 < len(rows) < presence.shape[0]:
-            first_of.setdefault(rows.tobytes(), column)
-    return np.fromiter(first_of.values(), np.int64)
+        if floor <= len(rows) < presence.shape[0]:
+            equal.setdefault(rows.tobytes(), []).append(column)
+    firsts = np.array([same[0] for same in equal.values()], np.int64)
+    return firsts, np.array([len(same) for same in equal.values()])
 
 
 def independence(presence: sparse.csr_array) -> np.ndarray:

@@ -57,6 +57,9 @@ class StartRow:
     converged: bool
     state: bytes
 
+    def is_over(self, max_iterations: int) -> bool:
+        return bool(self.converged or self.iterations >= max_iterations)
+
 
 def all_runs(connection: Connection) -> list[RunRow]:
     datasets = {dataset.id: dataset for dataset in all_datasets(connection)}

@@ -1,7 +1,6 @@
 """A `fit` run: EM from each start, a transaction for each iteration. Resuming is the same loop."""
 
 import math
-import time
 from dataclasses import replace
 
 from graphstore.analysis.fit import starts as fit_starts
@@ -10,6 +9,7 @@ from graphstore.analysis.fit.preparing import open_problem
 from graphstore.analysis.fit.problem import FitProblem
 from graphstore.analysis.fit.results import save_results
 from graphstore.analysis.fit.starts import Outcome
+from graphstore.analysis.iteration_log import IterationLog
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.states import decode_state, encode_state
 from graphstore.models import mixture
@@ -20,9 +20,9 @@ from graphstore.storage.runs import RunRow, StartRow
 
 
 def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
-    started = time.perf_counter()
+    log = IterationLog(run)
     with open_problem(database, run, resources) as problem:
-        loop = _Loop(run, problem, started)
+        loop = _Loop(run, problem, log)
         outcomes: list[Outcome] = []
         while kind := fit_starts.next_kind(problem, outcomes):
             resources.report("Fitting", len(outcomes), len(problem.design.partitions) + 1)
@@ -34,8 +34,8 @@ def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
 
 
 class _Loop:
-    def __init__(self, run: RunRow, problem: FitProblem, started: float) -> None:
-        self._run, self._problem, self._clock = run, problem, started
+    def __init__(self, run: RunRow, problem: FitProblem, log: IterationLog) -> None:
+        self._run, self._problem, self._log = run, problem, log
         self._options, self._tree = problem.options, problem.tree
         with self._tree.database.reading() as connection:
             self.starts = runs.read_starts(connection, run)
@@ -49,17 +49,14 @@ class _Loop:
             start = StartRow(len(earlier), kind, evidence.graphs, 0, -math.inf, False, b"")
         else:
             parameters = self._parameters_of(start)
-            if not self._is_over(start):
+            if not start.is_over(self._options.max_iterations):
                 evidence.expect(parameters)
-        while not self._is_over(start):
+        while not start.is_over(self._options.max_iterations):
             parameters, objective = mixture.em_step(
                 evidence, self._options.lambda_, not self._options.as_published
             )
             start = self._commit(start, parameters, objective)
         return Outcome(start.start, kind, parameters, start.objective)
-
-    def _is_over(self, start: StartRow) -> bool:
-        return bool(start.converged or start.iterations >= self._options.max_iterations)
 
     def _parameters_of(self, start: StartRow) -> Parameters:
         parameters = Parameters(**decode_state(start.state))
@@ -79,7 +76,7 @@ class _Loop:
             )
             if outdated := self._drop_derived_after(start):
                 runs.delete_starts(connection, self._run, outdated)
-            runs.record_iteration(connection, self._run, start, **self._figures(parameters))
+            self._log.record(connection, self._tree, start, len(parameters.patterns))
         return start
 
     def _drop_derived_after(self, start: StartRow) -> list[int]:
@@ -92,13 +89,3 @@ class _Loop:
         for number in outdated:
             del self.starts[number]
         return outdated
-
-    def _figures(self, parameters: Parameters) -> dict[str, float]:
-        visited, self._tree.miner.visited = self._tree.miner.visited, 0
-        before, self._clock = self._clock, time.perf_counter()
-        return {
-            "active_patterns": len(parameters.patterns),
-            "nodes_visited": visited,
-            "nodes_created": self._tree.take_created(),
-            "seconds": self._clock - before,
-        }

@@ -1,10 +1,10 @@
 """A `train` run: EM on all graphs and then for each fold, a transaction for each iteration."""
 
-import time
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from graphstore.analysis.iteration_log import IterationLog
 from graphstore.analysis.options import as_json
 from graphstore.analysis.resources import Resources
 from graphstore.analysis.states import decode_state, encode_state
@@ -23,13 +23,13 @@ from graphstore.storage.runs import RunRow, StartRow
 
 def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
     options, classes = TrainOptions(**run.options), classes_at_start(database, run)
-    started = time.perf_counter()
+    log = IterationLog(run)
     with (
         open_tree(database, run.dataset, options.min_support, resources) as tree,
         threadpool_limits(1),
     ):
         problem = TrainProblem(tree, with_size_limit(options, tree), classes)
-        loop, fits = _Loop(run, problem, started), []
+        loop, fits = _Loop(run, problem, log), []
         for number in range(1 + options.folds):
             resources.report("Training", number, 1 + options.folds)
             fits.append(loop.finish_start(number))
@@ -38,8 +38,8 @@ def carry_out(database: Database, run: RunRow, resources: Resources) -> None:
 
 
 class _Loop:
-    def __init__(self, run: RunRow, problem: TrainProblem, started: float) -> None:
-        self._run, self._problem, self._clock = run, problem, started
+    def __init__(self, run: RunRow, problem: TrainProblem, log: IterationLog) -> None:
+        self._problem, self._log = problem, log
         self._options, self._tree = problem.options, problem.tree
         with self._tree.database.writing() as connection:
             runs.update_run(connection, run, options=as_json(self._options))
@@ -48,7 +48,7 @@ class _Loop:
     def finish_start(self, number: int) -> Fitted:
         """Iterate until the start converges or reaches the limit, from where it stands."""
         fitted = self._restored(self._starts[number]) if number in self._starts else None
-        if fitted and self._is_over(fitted.start):
+        if fitted and fitted.start.is_over(self._options.max_iterations):
             return fitted
         graphs = self._problem.training_graphs(number)
         features = fitted.features if fitted else self._problem.features_of(graphs)
@@ -61,12 +61,9 @@ class _Loop:
             count = min(self._options.latent_classes, len(graphs))
             memberships = supervised_start(matrix, labels, count, self._problem.random(number))
             fitted = self._commit(number, features, model.first_state(task, memberships))
-        while not self._is_over(fitted.start):
+        while not fitted.start.is_over(self._options.max_iterations):
             fitted = self._commit(number, features, model.em_step(task, fitted.state))
         return fitted
-
-    def _is_over(self, start: StartRow) -> bool:
-        return bool(start.converged or start.iterations >= self._options.max_iterations)
 
     def _restored(self, start: StartRow) -> Fitted:
         arrays: dict[str, Any] = decode_state(start.state)
@@ -88,15 +85,5 @@ class _Loop:
                 converged=bool(state.iteration and state.gain <= small_gain),
                 state=encode_state(stored._asdict() | vars(state)),
             )
-            runs.record_iteration(connection, self._run, start, **self._figures(features))
+            self._log.record(connection, self._tree, start, len(features.patterns))
         return Fitted(start, features, state)
-
-    def _figures(self, features: Features) -> dict[str, float]:
-        visited, self._tree.miner.visited = self._tree.miner.visited, 0
-        before, self._clock = self._clock, time.perf_counter()
-        return {
-            "active_patterns": len(features.patterns),
-            "nodes_visited": visited,
-            "nodes_created": self._tree.take_created(),
-            "seconds": self._clock - before,
-        }
