@@ -33,7 +33,7 @@ from graphstore.mining.shard import Call, Shard, add_up, on_each
 pytest.importorskip("distributed")
 import psutil
 from dask_cluster import running_cluster, wait_until
-from distributed import Client
+from distributed import Client, Event
 
 pytestmark = pytest.mark.filterwarnings("ignore:The fit stopped")
 
@@ -245,6 +245,32 @@ def test_a_run_resumes_in_the_other_place(cluster, local, store, begun_on_cluste
     assert query(store, "SELECT count(*) FROM v_iterations") == [(2,)]
     forked.output("resume", store, *(["--scheduler", second] if second else []))
     assert_as_local(local, store, "searched")
+
+
+def test_a_worker_that_is_busy_with_other_tasks_is_reported(cluster, store, monkeypatch):
+    cluster.resize(1)
+    monkeypatch.setattr("graphstore.execution.worker_link._STARTING", 1)
+    release = Event("release", cluster.client)
+    other = cluster.client.submit(Event.wait, release)
+    wait_until(lambda: any(cluster.client.processing().values()))
+    try:
+        with pytest.raises(DaskError, match="busy with other tasks"):
+            carry_out(store, "mined", scheduler=cluster.client)
+    finally:
+        release.set()
+        other.result()
+
+
+@pytest.mark.slow
+def test_a_silent_worker_is_refused(cluster, store):
+    cluster.resize(1)
+    cluster.workers[0].send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(DaskError, match="did not answer"):
+            carry_out(store, "mined", scheduler=cluster.address)
+    finally:
+        cluster.workers[0].send_signal(signal.SIGCONT)
+    assert query(store, "SELECT run FROM v_runs") == []
 
 
 @pytest.mark.slow
