@@ -1,30 +1,21 @@
 """The README's examples, and the manual's links."""
 
 import re
-import shlex
 import shutil
-from pathlib import Path
 
 import pytest
+from examples import DRUGS, ROOT, blocks, parsed
 from running import cli
 
-import graphstore
-
-ROOT = Path(__file__).parents[1]
-README = (ROOT / "README.md").read_text(encoding="utf-8")
-DRUGS = Path(graphstore.__file__).parent / "sample" / "drugs.csv"
-
-
-def block(language):
-    return re.search(f"```{language}\n(.*?)```", README, re.DOTALL)[1]
+README = dict(blocks(ROOT / "README.md"))
 
 
 @pytest.mark.slow
 def test_the_commands_run_and_print_what_is_shown(tmp_path):
     shutil.copy(DRUGS, tmp_path)
-    commands = [shlex.split(line)[2:] for line in block("console").splitlines()]
+    commands = [parsed(line.removeprefix("$ ")) for line in README["console"].splitlines()]
     printed = {command[0]: cli(*command, cwd=tmp_path).stdout for command in commands}
-    assert block("text") in printed["fit"]
+    assert README["text"] in printed["fit"]
     assert printed["explain"].startswith("diazepam")
     assert "<svg" in (tmp_path / "study.html").read_text(encoding="utf-8")
 
@@ -32,7 +23,7 @@ def test_the_commands_run_and_print_what_is_shown(tmp_path):
 def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     shutil.copy(DRUGS, tmp_path)
     monkeypatch.chdir(tmp_path)
-    exec(block("python"), {})
+    exec(README["python"], {})
     assert capsys.readouterr().out.splitlines()[0] == "C1CC2SCCN12 1.0"
 
 
