@@ -1,21 +1,33 @@
 """The public surface as a list of facts, and the command reference.
 
 `python tests/surface.py` rewrites public_surface.txt and the reference in docs/commands.md.
-A line that leaves public_surface.txt is a broken promise.
+It refuses to drop a line of public_surface.txt, since each is a promise.
 """
 
 import dataclasses
 import inspect
 import re
+import sys
 from pathlib import Path
+from typing import get_args
 
 import typer
+from examples import DOCS, commands
+from surface_in_use import facts_in_use
 
 import graphstore
+from graphstore.analysis.evaluation.methods import methods_for
+from graphstore.analysis.exporting import FORMATS
+from graphstore.analysis.fit.options import INITS, PRESETS
 from graphstore.cli import app
+from graphstore.estimators.latent_base import KERNELS
+from graphstore.formats.options import INPUT_FORMATS, LABEL_STYLES
+from graphstore.graphs.graph import Kind
+from graphstore.models.latent.relaxation import Rounding, Solver
+from graphstore.models.latent.starts import SupervisedStart
 
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
-COMMANDS_PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
+COMMANDS_PAGE = DOCS / "commands.md"
 GENERATED_BELOW = "<!-- `python tests/surface.py` writes the rest of this page. -->\n"
 
 _PUBLIC_DUNDERS = ("__enter__", "__exit__", "__len__", "_repr_html_", "_repr_svg_")
@@ -23,11 +35,23 @@ _PUBLIC_DUNDERS = ("__enter__", "__exit__", "__len__", "_repr_html_", "_repr_svg
 
 def facts():
     """An addition adds lines. Any other change takes one away."""
-    return [*_python_facts(), *_command_facts(), *_view_facts()]
+    declared = [*_python_facts(), *_command_facts(), *_choice_facts(), *_view_facts()]
+    return list(dict.fromkeys([*declared, *facts_in_use()]))
 
 
-def commands():
-    return typer.main.get_command(app).commands
+def pinned():
+    return SNAPSHOT.read_text(encoding="utf-8").splitlines()
+
+
+def pin(current):
+    if lost := sorted(set(pinned()) - set(current)):
+        sys.exit("\n".join(["Nothing was written, as these promises would be broken:", *lost]))
+    SNAPSHOT.write_text("\n".join(current) + "\n", encoding="utf-8")
+
+
+def commands_page():
+    introduction = COMMANDS_PAGE.read_text(encoding="utf-8").partition(GENERATED_BELOW)[0]
+    return introduction + GENERATED_BELOW + "\n".join(_reference()) + "\n"
 
 
 def flags_of(command):
@@ -104,6 +128,24 @@ def _choices(option):
     return [str(choice) for choice in type(option.default)] if option.name == "format_" else []
 
 
+def _choice_facts():
+    """Typer takes these as any text, so they come from the lists that they are checked against."""
+    choices = {
+        "--init": INITS,
+        "--preset": PRESETS,
+        "--input-format": INPUT_FORMATS,
+        "--labels": LABEL_STYLES,
+        "--what": FORMATS,
+        **{f"--output-format of {what}": names for what, names in FORMATS.items()},
+        **{f"--methods on {k}": [m.name for m in methods_for(k)] for k in get_args(Kind)},
+        "an estimator's kernel": KERNELS,
+        "an estimator's rounding": get_args(Rounding),
+        "DiscriminativeClustering's solver": get_args(Solver),
+        "LatentClassClassifier's init": get_args(SupervisedStart),
+    }
+    return (f"{option} may be {name}" for option, names in choices.items() for name in names)
+
+
 def _view_facts():
     with graphstore.open(":memory:") as store:
         views = store.sql("SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name").rows
@@ -152,7 +194,5 @@ def _meaning(parameter):
 
 
 if __name__ == "__main__":
-    SNAPSHOT.write_text("\n".join(facts()) + "\n", encoding="utf-8")
-    written_by_hand = COMMANDS_PAGE.read_text(encoding="utf-8").partition(GENERATED_BELOW)[0]
-    page = written_by_hand + GENERATED_BELOW + "\n".join(_reference()) + "\n"
-    COMMANDS_PAGE.write_text(page, encoding="utf-8")
+    pin(facts())
+    COMMANDS_PAGE.write_text(commands_page(), encoding="utf-8")

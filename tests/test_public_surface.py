@@ -13,10 +13,19 @@ from graphstore import errors
 REGENERATE = "Run: python tests/surface.py"
 
 
-def test_nothing_that_was_public_has_gone_or_changed():
-    promised = surface.SNAPSHOT.read_text(encoding="utf-8").splitlines()
-    assert promised
-    assert sorted(set(promised) - set(surface.facts())) == []
+def test_the_surface_is_what_is_pinned():
+    pinned, current = set(surface.pinned()), set(surface.facts())
+    assert sorted(pinned - current) == [], "Programs rely on these. Bring them back."
+    assert sorted(current - pinned) == [], REGENERATE
+
+
+def test_pinning_adds_lines_and_drops_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(surface, "SNAPSHOT", tmp_path / "pinned.txt")
+    surface.SNAPSHOT.write_text("old\n")
+    surface.pin(["old", "new"])
+    with pytest.raises(SystemExit, match="broken:\nold"):
+        surface.pin(["new", "newer"])
+    assert surface.pinned() == ["old", "new"]
 
 
 @pytest.mark.parametrize(
@@ -42,14 +51,8 @@ def test_every_error_is_public():
     assert set(names) - set(graphstore.__all__) == {"ModuleType"}
 
 
-def test_the_command_reference_has_every_command_and_flag():
-    parts = re.split(r"(?m)^## (.*)$", surface.COMMANDS_PAGE.read_text(encoding="utf-8"))
-    sections = dict(zip(parts[1::2], parts[2::2], strict=True))
-    for name, command in surface.commands().items():
-        assert name in sections, REGENERATE
-        usages = " ".join(re.findall(r"(?m)^\| `(.*?)`", sections[name]))
-        listed = re.findall(r"(?<!\S)--?[a-z][a-z-]*", usages)
-        assert sorted(listed) == sorted(surface.flags_of(command)), f"{name}. {REGENERATE}"
+def test_the_command_reference_is_current():
+    assert surface.COMMANDS_PAGE.read_text(encoding="utf-8") == surface.commands_page(), REGENERATE
 
 
 def test_the_api_reference_has_every_name_and_member():
