@@ -28,7 +28,7 @@ def write_the_files_that_help_names():
     drugs = [line.split(",") for line in DRUGS.read_text().splitlines()[1::2]]
     drugs.append(["aspirin", "CC(=O)Oc1ccccc1C(=O)O", "steroid"])
     rows = [f"{n},{smiles},{kind},{kind},{i % 2}" for i, (n, smiles, kind) in enumerate(drugs)]
-    Path("actives.csv").write_text("\n".join(["name,smiles,target,family,HIV_active", *rows]))
+    Path("actives.csv").write_text("\n".join(["name,smiles,target,family,active", *rows]))
     Path("potency.csv").write_text("name,potency\naspirin,4.5\n")
     Path("candidates.smi").write_text("CC(=O)Nc1ccc(O)cc1 paracetamol\n")
 
@@ -37,11 +37,8 @@ def write_the_files_that_help_names():
 def test_the_example_of_each_command_runs(folder):
     write_the_files_that_help_names()
     examples = dict(zip(commands(), blocks(DOCS / "commands.md")[1:], strict=True))
-    run_block(examples.pop("import")[1])
-    Path("study.db").unlink()  # its dataset has the name that the example of `subset` gives
-    printed("import", "study.db", "actives.csv", "--dataset", "screen", "--class-column", "target")
     # The others need a potency, and two fits of which one is the latest run.
-    for name in ("mine", "fit", "annotate"):
+    for name in ("import", "mine", "fit", "annotate"):
         run_block(examples.pop(name)[1])
     printed("fit", "study.db", "--clusters", 4, "--max-edges", 2)
     for _, text in examples.values():

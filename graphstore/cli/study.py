@@ -86,7 +86,7 @@ def subset(
 ) -> None:
     """Make a new dataset from a cluster, a class, a condition or a query.
 
-    Example: graphstore subset study.db --where HIV_active=1 --name actives
+    Example: graphstore subset study.db --where active=1 --name hits
     """
     from graphstore.analysis import importing, queries
     from graphstore.analysis.study import subsets

@@ -85,7 +85,8 @@ def fit_path(
         run = fit(database, dataset, step_name, step, resources, known)
         summary = queries.run_summary(database, run)
         created = sum(each.nodes_created for each in queries.iterations(database, run))
-        rows.append({key: summary[key] for key in _PATH_COLUMNS} | {"nodes_created": created})
+        more = {"max_edges": run.options["max_edges"], "nodes_created": created}
+        rows.append({key: summary[key] for key in _PATH_COLUMNS} | more)
     return rows
 
 
