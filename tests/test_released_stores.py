@@ -84,6 +84,7 @@ def test_its_interrupted_runs_go_on_from_where_they_stood(released):
         assert store.run(name).status == "interrupted"
         assert store.run(name).resume().status == "finished"
         assert outcome_of(store.path, name) == outcome
+    assert "kept" in {cluster.name for cluster in store.run("set-aside").resume().clusters()}
     assert steps < set(query(store.path, "SELECT run, start, iteration, seconds FROM v_iterations"))
     assert store.check() == []
 
@@ -91,12 +92,13 @@ def test_its_interrupted_runs_go_on_from_where_they_stood(released):
 def test_it_has_the_schema_and_the_options_that_a_new_store_gets(released, tmp_path):
     old, new = released[0].path, full_store(tmp_path / "new.db")
     advice = "This change needs a migration of its own."
-    assert contents(old)["schema"] == contents(new)["schema"], advice
-    for keys in (
+    for listing in (
+        # The version's table is Alembic's to word.
+        "SELECT name, sql FROM sqlite_schema WHERE tbl_name != 'graphstore_version' ORDER BY 1",
         "SELECT DISTINCT kind, key FROM runs, json_each(options) ORDER BY 1, 2",
-        """SELECT key FROM datasets, json_each(options) WHERE name = 'first' ORDER BY 1""",
+        "SELECT key FROM datasets, json_each(options) WHERE name = 'first' ORDER BY 1",
     ):
-        assert query(old, keys) == query(new, keys), advice
+        assert query(old, listing) == query(new, listing), advice
 
 
 def test_its_migration_has_not_been_edited(released):

@@ -28,7 +28,8 @@ from graphstore.storage.versions import MIGRATIONS, REVISIONS  # noqa: E402
 
 _MOLECULES = Path(graphstore.__file__).parent / "sample" / "drugs.csv"
 _STRUCTURES = ("(((....)))..((((...))))", "((.((....))..((...)).))", "((..((...((....))..))))")
-_REWRITABLE = ("options", "summary")  # JSON, to which a migration may add
+# JSON, to which a migration may add, and a number that each SQLite parses from it in its own way.
+_NOT_COMPARED = ("options", "summary", "lambda")
 _LARGER = ("--max-edges", 6)  # so that the tree lacks patterns of the interrupted `mine`
 
 
@@ -81,6 +82,14 @@ def add_study(store):
     output("subset", store, "--run", "fit", "--cluster", 0, "--name", "subset")
 
 
+def add_names_set_aside(store):
+    fit(store, "first", "set-aside", "--clusters", 3, "--init", "random", "--max-iterations", 1)
+    output("annotate", store, "--run", "set-aside", "--cluster", 0, "--name", "kept")
+    before = [partial(at_call, ITERATION, 1, die)]
+    ended = Command("resume", store, "--run", "set-aside", "--max-iterations", 200, before=before)
+    assert ended.wait().returncode == -signal.SIGKILL
+
+
 def add_two_ranges(store):
     graphs = (f"t # {n}\nv 0 0\nv 1 {n % 3}\ne 0 1 0\n" for n in range(RANGE_SIZE + 3))
     output("import", store, written(store, "ranges.gspan", "".join(graphs)))
@@ -109,7 +118,7 @@ def describe_views(store):
     views = {}
     for (view,) in query(store, "SELECT name FROM sqlite_schema WHERE type = 'view'"):
         names = query(store, "SELECT name FROM pragma_table_info(?)", view)
-        columns = " ".join(name for (name,) in names if name not in _REWRITABLE)
+        columns = " ".join(name for (name,) in names if name not in _NOT_COMPARED)
         views[view] = {"columns": columns, "digest": digest_of(store, view, columns)}
         assert query(store, f"SELECT 1 FROM {view} LIMIT 1"), f"{view} is empty"
     return views
@@ -121,17 +130,20 @@ def migration_digest():
 
 
 def main():
+    stem = HERE / f"format-{REVISIONS[-1]}"
+    if stem.with_suffix(".json").exists():
+        sys.exit(f"{stem.name} is kept already. A change needs a new format.")
     with tempfile.TemporaryDirectory() as folder:
         store, copy = new_store(Path(folder, "study.db")), Path(folder, "copy.db")
         add_finished_runs(store)
         add_study(store)
+        add_names_set_aside(store)
         add_two_ranges(store)
         resumed = add_interrupted_runs(store)
         output("backup", store, copy)
         expected = {"statuses": statuses(copy), "views": describe_views(copy), "resumed": resumed}
         expected |= {"inputs": raw_inputs(), "migration": migration_digest()}
         packed = gzip.compress(copy.read_bytes(), mtime=0)
-    stem = HERE / f"format-{REVISIONS[-1]}"
     stem.with_suffix(".db.gz").write_bytes(packed)
     stem.with_suffix(".json").write_text(json.dumps(expected, indent=1) + "\n")
     print(f"Wrote {stem}.db.gz ({len(packed):,} bytes) and {stem}.json")
