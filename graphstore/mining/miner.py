@@ -43,7 +43,7 @@ class Archive(Protocol):
         """The stored occurrences and pointers of these nodes."""
 
     def add(self, nodes: np.ndarray, ranges: list[Pieces]) -> None:
-        """Take the arrays of nodes that were just built."""
+        """Take the arrays of the nodes that a plan built. Even with none, the tree has changed."""
 
     def checkpoint(self) -> None:
         """The tree is consistent now: save it if that is due."""

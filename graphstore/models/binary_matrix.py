@@ -16,12 +16,14 @@ class BinaryMatrix:
         self._entries = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
 
     def times(self, values: np.ndarray) -> np.ndarray:
+        assert len(values) == self._columns  # the kernels test no bounds
         sums = zero_quads(self._rows, values.shape[1], np.float64)
         _sum_by_row(*self._entries, as_quads(values, np.float64), sums)
         return sums[:, : values.shape[1]]
 
     def transpose_times(self, values: np.ndarray) -> np.ndarray:
         """Exact, for integers."""
+        assert len(values) == self._rows
         sums = zero_quads(self._columns, values.shape[1], np.int64)
         _sum_by_column(*self._entries, as_quads(values, np.int64), sums)
         return sums[:, : values.shape[1]]

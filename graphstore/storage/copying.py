@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,7 +32,8 @@ def copy_store(database: Database, connection: Connection, path: Path) -> None:
                 source.backup(target, pages=_PAGES_AT_ONCE, progress=lambda *_: None)
                 target.execute("PRAGMA journal_mode = WAL")  # a store in memory has none
             if not database.in_memory:
-                partial.chmod(database.location.stat().st_mode & 0o666 | 0o600)
+                with suppress(OSError):  # some drives have no permissions
+                    partial.chmod(database.location.stat().st_mode & 0o666 | 0o600)
             partial.rename(path)
     except (OSError, sqlite3.OperationalError) as error:
         raise StoreError(

@@ -68,7 +68,7 @@ def find_dataset(connection: Connection, name: str | None) -> DatasetRow:
 
 
 def require_stored(connection: Connection, dataset: DatasetRow) -> None:
-    """A deleted dataset's name, graph ids and pattern ids may go to a later one. Its id never."""
+    """A deleted dataset's name may go to a later one. Its id never."""
     if all(stored.id != dataset.id for stored in all_datasets(connection)):
         raise NotFoundError(f"Dataset {dataset.name!r} has been deleted.")
 

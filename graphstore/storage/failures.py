@@ -14,7 +14,8 @@ _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "is not a store: it is no SQLite database. The store's path comes "
     "first, as in: graphstore import study.db FILE",
     sqlite3.SQLITE_CORRUPT: "is damaged or truncated. Restore it from a backup.",
-    sqlite3.SQLITE_FULL: f"cannot grow: the disk is full. {_MAKE_ROOM}",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full, its own or that of SQLITE_TMPDIR. "
+    f"{_MAKE_ROOM}",
     sqlite3.SQLITE_IOERR: "cannot be written or read: the disk may be full, or a file-size limit "
     f"reached. {_MAKE_ROOM}",
     sqlite3.SQLITE_BUSY: "is held by another program. Close that, and try again.",
