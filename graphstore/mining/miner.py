@@ -118,6 +118,11 @@ class Miner:
         self.load(nodes)
         return add_up(self.shards, Shard.sum_by_pattern, nodes, values)
 
+    def sum_by_twin(self, nodes: np.ndarray, values: str) -> np.ndarray:
+        """The same, but nodes with equal occurrences are summed once, and only one is loaded."""
+        twins, twin_of = np.unique(self.tree.nodes["twin"][nodes], return_inverse=True)
+        return self.sum_by_pattern(twins, values).take(twin_of, axis=0)
+
     def presence(self, nodes: np.ndarray, graphs: np.ndarray) -> Any:
         """Which of these graphs, in rising order, hold which nodes: a CSR matrix of ones."""
         from scipy import sparse

@@ -40,10 +40,9 @@ def _by_occurrences(miner: Miner, nodes: np.ndarray) -> tuple[np.ndarray, np.nda
     A sum of random numbers stands for a set of graphs. Two sets with one sum only cost time.
     """
     miner.hold(_MARKS, np.random.default_rng(0).integers(1 << 30, size=(miner.graphs, 1)))
-    twins, twin_of = np.unique(miner.tree.nodes["twin"][nodes], return_inverse=True)
-    sums = miner.sum_by_pattern(twins, _MARKS)[:, 0] % (1 << 31)
-    keys = miner.tree.nodes["support"][twins] << 31 | sums
-    groups = np.unique(keys, return_inverse=True)[1][twin_of]
+    sums = miner.sum_by_twin(nodes, _MARKS)[:, 0] % (1 << 31)
+    keys = miner.tree.nodes["support"][nodes] << 31 | sums
+    groups = np.unique(keys, return_inverse=True)[1]
     sizes = np.bincount(groups)
     nodes, groups = nodes[sizes[groups] > 1], groups[sizes[groups] > 1]
     order = np.argsort(groups << 31 | (1 << 30) - miner.tree.nodes["edges"][nodes], kind="stable")

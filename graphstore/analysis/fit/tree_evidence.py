@@ -50,7 +50,8 @@ class TreeEvidence:
 
         def promising(level: np.ndarray) -> np.ndarray:
             is_last = self._miner.tree.nodes["edges"][level[0]] >= self._limits.max_edges
-            both = self._sums_by_twin(level, _POSTERIORS if is_last else _WITH_BOUND_TERMS)
+            self._miner.load(level)
+            both = self._miner.sum_by_twin(level, _POSTERIORS if is_last else _WITH_BOUND_TERMS)
             sums, above = np.hsplit(both, [len(self.sizes)])
             supports = self._miner.tree.nodes["support"][level]
             excess = mixture.excesses(supports, sums, self.sizes, self.graphs)
@@ -78,12 +79,6 @@ class TreeEvidence:
 
     def log_ratios(self, parameters: Parameters) -> np.ndarray:
         return np.vstack(list(on_each(self._miner.shards, _log_ratios, *self._model(parameters))))
-
-    def _sums_by_twin(self, nodes: np.ndarray, values: str) -> np.ndarray:
-        """Nodes with equal occurrences are summed once."""
-        self._miner.load(nodes)
-        twins, twin_of = np.unique(self._miner.tree.nodes["twin"][nodes], return_inverse=True)
-        return self._miner.sum_by_pattern(twins, values).take(twin_of, axis=0)
 
     def _tallies(self, nodes: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> Tallies:
         supports = self._miner.tree.nodes["support"][nodes]
