@@ -1,4 +1,4 @@
-"""Products of a sparse matrix of ones with a narrow dense one, several times as fast as SciPy's."""
+"""Products of a sparse matrix of ones with a narrow dense one, faster than SciPy's."""
 
 import numpy as np
 from scipy import sparse
@@ -44,6 +44,7 @@ def _sum_by_row(
 def _sum_by_column(
     first_entry: np.ndarray, columns: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
+    """`_sum_by_row` on the transpose is slower: it jumps about in the tall matrix."""
     terms, totals, width = unchecked(values), unchecked(sums), sums.shape[1]
     for row in range(len(values)):
         for place in range(0, width, QUAD):
